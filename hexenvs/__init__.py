@@ -1,0 +1,26 @@
+"""Abstract games on hex boards as reinforcement-learning environments."""
+
+from hexenvs.aec import GameEnv, env
+from hexenvs.game import Game
+from hexenvs.games.hex.game import Hex
+from hexenvs.games.mosaic.game import Mosaic
+from hexenvs.games.trianglos.game import Trianglos
+from hexenvs.games.tritium.game import Tritium
+from hexenvs.games.tritt.game import Tritt
+from hexenvs.registry import available_games, make_game, register
+from hexenvs.vector import VectorEnv, VectorStep, vector_env
+
+__all__ = [
+    "Game",
+    "GameEnv",
+    "VectorEnv",
+    "VectorStep",
+    "available_games",
+    "env",
+    "make_game",
+    "register",
+    "vector_env",
+]
+
+for _game in (Tritium, Tritt, Mosaic, Trianglos, Hex):
+    register(_game)

@@ -1,0 +1,123 @@
+"""What every Numba kernel shares: the decorators, the position header and small primitives."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any
+"""One element of a structured array. Kernels read its fields as attributes."""
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Every position starts with these two bytes, so code that knows no game can read them.
+HEADER = [("seat", "u1"), ("result", "u1")]
+SEAT_BYTE, RESULT_BYTE = 0, 1
+ONGOING, SEAT_0_WON, SEAT_1_WON, DRAWN = 0, 1, 2, 3
+REWARDS = np.array([[0, 0], [1, -1], [-1, 1], [0, 0]], np.float32)
+"""What each result pays seats 0 and 1."""
+
+NOBODY = 2
+"""Stands where a seat would, such as the owner of an empty cell."""
+FULL = 127
+"""The value of a lit cell in an int8 plane."""
+
+signed = cast(Callable[[Any], int], np.int64)
+"""Use this in kernels where Python would use `int`, which in Numba leaves a uint8 unsigned."""
+
+_SCRATCH_BYTES = 256
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a function that only other compiled functions call."""
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, numba.njit(forceinline=True, **options)(function))
+
+
+def primitive(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Declare a function that emits LLVM instructions, as `numba.extending.intrinsic` does."""
+    return cast(Callable[..., Any], intrinsic(function))
+
+
+@primitive
+def copy_record(_typing: Any, target: Any, source: Any) -> Any:
+    """Copy a record with wide moves; Numba's own assignment goes byte by byte."""
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        size = context.get_constant(types.intp, target.size)
+        cgutils.raw_memcpy(builder, arguments[0], arguments[1], size, 1)
+
+    return (types.void(target, source), emit) if target == source else None
+
+
+@primitive
+def _stack_bytes(_typing: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, ir.IntType(8), size=_SCRATCH_BYTES)
+
+    return types.CPointer(types.uint8)(), emit
+
+
+@numba.njit(inline="always")
+def cell_scratch() -> Array:
+    """Uninitialised bytes, one for each cell of any board, that live until the caller returns."""
+    return numba.carray(_stack_bytes(), _SCRATCH_BYTES)
+
+
+def _bit_count(instruction: str) -> Callable[..., Any]:
+    def count(_typing: Any, _bits: Any) -> Any:
+        def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+            return getattr(builder, instruction)(arguments[0], cgutils.false_bit)
+
+        return types.int64(types.int64), emit
+
+    return primitive(count)
+
+
+trailing_zeros = _bit_count("cttz")
+leading_zeros = _bit_count("ctlz")
+
+
+@inlined
+def random_below(bound: int, generator: Array) -> int:
+    """Draw from range(bound), advancing a one-element uint64 array by SplitMix64."""
+    generator[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = generator[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return signed((np.int64(bits >> np.uint64(32)) * bound) >> 32)
+
+
+@inlined
+def draw_next(deck: Array, drawn: int, generator: Array) -> int:
+    """Draw from `deck[drawn:]` without replacement. The first legal draw is a uniform move."""
+    chosen = drawn + random_below(len(deck) - drawn, generator)
+    deck[drawn], deck[chosen] = deck[chosen], deck[drawn]
+    return signed(deck[drawn])
+
+
+@inlined
+def won_by(seat: int) -> int:
+    return SEAT_0_WON + seat
+
+
+@inlined
+def lit(condition: bool) -> int:
+    return FULL if condition else 0
+
+
+@inlined
+def amount(count: int, step: int) -> int:
+    """A count as a plane value: `step` for each unit, from nothing up to FULL."""
+    return max(0, min(FULL, count * step))

@@ -1,0 +1,1 @@
+"""One package a game: `rules` and `planes` are compiled, and `game` describes them."""

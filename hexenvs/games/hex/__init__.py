@@ -1,0 +1,1 @@
+"""Hex; see docs/games/hex.md."""

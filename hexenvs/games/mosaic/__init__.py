@@ -1,0 +1,1 @@
+"""Mosaic; see docs/games/mosaic.md."""

@@ -1,0 +1,1 @@
+"""Trianglos; see docs/games/trianglos.md."""

@@ -1,0 +1,125 @@
+"""Trianglos's options, notation and text board."""
+
+import re
+from typing import NamedTuple
+
+from hexenvs.compiled import NOBODY, Record
+from hexenvs.game import Game, Kernels
+from hexenvs.games.trianglos import planes, rules
+from hexenvs.games.trianglos.planes import TRIANGLES
+from hexenvs.games.trianglos.rules import FIRST_TRIANGLE_PLANE, PLACE_PLANE
+from hexenvs.options import Number, Switch
+from hexenvs.planes import Planes
+
+_TRIANGLE_MOVE = re.compile(r"([^>,]+)>([^>,]+),([^>,]+)>([^>,]+)")
+_CROWDED = "no other stone of yours may be in the triangle"
+
+
+class Triangle(NamedTuple):
+    """The cells of the move `a>b,c>d`."""
+
+    a: int
+    b: int
+    c: int
+    d: int
+
+
+class Trianglos(Game):
+    name = "trianglos"
+    title = "Trianglos"
+    credit = "designer not named in the published description"
+    known_options = {
+        "size": Number(3, 9, default=6),
+        "pie": Switch(default=True),
+        "friends_block": Switch(default=True),
+        "stall_limit": Number(2, 100, default=30),
+        "max_steps": Number(10, 10_000, default=None),
+    }
+    kernels = Kernels(rules.step, rules.legal, planes.observe, rules.playout, rules.tally)
+    rules_dtype = rules.RULES
+    position_dtype = rules.POSITION
+    planes = planes.PLANES
+    action_planes = Planes("place", ("triangle", TRIANGLES))
+    special_actions = ("pass", "swap")
+    scored = True
+
+    def set_up(self, tables: Record, start: Record) -> None:
+        tables["max_steps"] = self.options.setdefault("max_steps", 8 * self.board.cells)
+        rules.set_up(self.board, tables, start)
+
+    def _friends(self, position: Record, cells: list[int]) -> list[int]:
+        return [cell for cell in cells if position["stone"][cell] == position["seat"]]
+
+    def triangle(self, position: Record, plane: int, d: int) -> Triangle:
+        """The stones that an action would move, or a ValueError if there are none."""
+        travel, right = divmod(plane - FIRST_TRIANGLE_PLANE, 2)
+        behind = self.board.ray(d, (travel + 3) % 6)
+        for c in self._friends(position, behind)[:1]:
+            side = behind.index(c) + 1
+            base = self.board.ray(c, (travel + (-1 if right else 1)) % 6)
+            if side > len(base):
+                raise ValueError("the triangle would stick out of the board")
+            for a in self._friends(position, base[: side - 1])[:1]:
+                return Triangle(a, base[side - 1], c, d)
+        raise ValueError("you have no two stones that could make that triangle")
+
+    def write_move(self, position: Record, plane: int, cell: int) -> str:
+        names = self.board.names
+        if plane == PLACE_PLANE:
+            return names[cell]
+        return "{}>{},{}>{}".format(*(names[end] for end in self.triangle(position, plane, cell)))
+
+    def read_move(self, position: Record, text: str) -> tuple[int, int]:
+        if ">" not in text:
+            return PLACE_PLANE, self.board.cell(text)
+        if not (match := _TRIANGLE_MOVE.fullmatch(text)):
+            raise ValueError("moves look like c3, a2>a3,a1>c3, swap or pass")
+        a, b, c, d = named = Triangle(*map(self.board.cell, match.groups()))
+        if self._friends(position, [a, c]) != [a, c]:
+            raise ValueError(f"you need stones on both {match[1]} and {match[3]}")
+        base, gap = self.board.line(c, a)
+        if b not in self.board.ray(c, base)[gap:]:
+            raise ValueError("the first stone must move straight away from the second")
+        travel, side = self.board.line(c, d)
+        if (travel - base) % 6 not in (1, 5) or side != self.board.line(c, b)[1]:
+            raise ValueError(f"{match[3]}, {match[2]} and {match[4]} make no equilateral triangle")
+        plane = FIRST_TRIANGLE_PLANE + 2 * travel + ((travel - base) % 6 == 1)
+        if self._friends(position, self._inside(named)) != [a]:
+            raise ValueError(_CROWDED)
+        return plane, d
+
+    def _inside(self, triangle: Triangle) -> list[int]:
+        """The cells of a triangle, sides included, apart from its corner C."""
+        base, side = self.board.line(triangle.c, triangle.b)
+        across, _ = self.board.line(triangle.b, triangle.d)
+        rows = enumerate(self.board.ray(triangle.c, base)[:side], start=1)
+        return [
+            cell for row, first in rows for cell in [first, *self.board.ray(first, across)[:row]]
+        ]
+
+    def broken_rule(self, position: Record, plane: int, cell: int) -> str:
+        if position["stone"][cell] != NOBODY:
+            return f"{self.board.names[cell]} is occupied"
+        if plane == PLACE_PLANE:
+            return "a new stone may have no free line of sight longer than 0"
+        try:
+            triangle = self.triangle(position, plane, cell)
+        except ValueError as error:
+            return str(error)
+        if position["stone"][triangle.b] != NOBODY:
+            return f"{self.board.names[triangle.b]} is occupied"
+        if len(self._friends(position, self._inside(triangle))) > 1:
+            return _CROWDED
+        return "the second stone's longest line of sight must get longer"
+
+    def glyphs(self, position: Record) -> list[str]:
+        letters = "WB." if position["swapped"] else "BW."
+        return [letters[stone] for stone in position["stone"][: self.board.cells]]
+
+    def status(self, position: Record) -> list[str]:
+        black = int(position["swapped"])
+        return [
+            f"B is seat {black}, W is seat {1 - black}",
+            f"quiet steps: {position['quiet_steps']} of {self.options['stall_limit']}",
+            f"steps: {position['steps']} of {self.options['max_steps']}",
+        ]

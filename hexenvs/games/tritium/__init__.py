@@ -1,0 +1,1 @@
+"""Tritium; see docs/games/tritium.md."""

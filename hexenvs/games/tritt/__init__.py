@@ -1,0 +1,1 @@
+"""TRITT Reloaded; see docs/games/tritt.md."""

@@ -1,0 +1,65 @@
+"""A game's options, and the checks on what users pass."""
+
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+
+def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def whole_number(name: str, value: Any) -> int:
+    """`value` as an int, if it is any kind of integer other than a truth value."""
+    try:
+        if not isinstance(value, bool):
+            return operator.index(value)
+    except TypeError:
+        pass
+    raise TypeError(f"{name} must be an integer, not {value!r}")
+
+
+@dataclass(frozen=True)
+class Number:
+    """A whole number from `low` to `high`. With no default, the game works one out."""
+
+    low: int
+    high: int
+    default: int | None
+
+    @property
+    def choices(self) -> str:
+        return f"a whole number from {self.low} to {self.high}"
+
+    def accept(self, value: object) -> int | None:
+        if isinstance(value, Integral) and not isinstance(value, bool):
+            return int(value) if self.low <= int(value) <= self.high else None
+        return None
+
+
+@dataclass(frozen=True)
+class Switch:
+    default: bool
+    choices = "true or false"
+
+    def accept(self, value: object) -> int | None:
+        return bool(value) if isinstance(value, bool | np.bool_) else None
+
+
+def resolve(
+    game: str, known: Mapping[str, Number | Switch], given: Mapping[str, object]
+) -> dict[str, int]:
+    """Check the given options and add the defaults."""
+    values = {name: option.default for name, option in known.items()}
+    for name, value in given.items():
+        if name not in known:
+            raise ValueError(f"{game} has no option {name!r}; its options are {', '.join(known)}")
+        values[name] = known[name].accept(value)
+        if values[name] is None:
+            raise ValueError(f"{game}'s {name} must be {known[name].choices}, not {value!r}")
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,34 @@
+"""A position as plain text."""
+
+from itertools import groupby
+
+from hexenvs.compiled import DRAWN, ONGOING, RESULT_BYTE, SEAT_0_WON, SEAT_BYTE, Array
+from hexenvs.game import Game
+
+_CELL_WIDTH = 4
+
+
+def headline(position: Array) -> str:
+    result = int(position[RESULT_BYTE])
+    if result == ONGOING:
+        return f"seat {position[SEAT_BYTE]} to act"
+    return "drawn" if result == DRAWN else f"seat {result - SEAT_0_WON} won"
+
+
+def draw_text(game: Game, position: Array) -> str:
+    """The board, each row between the names of its first and last cells, then the status."""
+    board, fields = game.board, game.fields(position)
+    glyphs = game.glyphs(fields)
+    rows, columns = board.coordinates.T
+    indents = columns * _CELL_WIDTH + rows * _CELL_WIDTH // 2
+    indents -= indents.min()
+    lines = []
+    for _, group in groupby(board.slots.argsort(), key=lambda cell: rows[cell]):
+        cells = list(group)
+        row = "".join(glyphs[cell].ljust(_CELL_WIDTH) for cell in cells)
+        first, last = board.names[cells[0]], board.names[cells[-1]]
+        lines.append(f"{' ' * indents[cells[0]]}{first:>3}  {row[:-1]}{last}")
+    lines += ["", *game.status(fields)]
+    if scores := game.scores(position):
+        lines.append("score: {:g} - {:g}".format(*scores))
+    return "\n".join([*lines, headline(position)])
