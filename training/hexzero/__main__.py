@@ -1,0 +1,5 @@
+"""`python -m hexzero`."""
+
+from hexzero.cli import main
+
+main()

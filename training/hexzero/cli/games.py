@@ -1,0 +1,14 @@
+"""`hexzero games`."""
+
+import hexenvs
+
+
+def command() -> None:
+    """List the games, with their options."""
+    for game_id, kind in hexenvs.available_games().items():
+        game = kind()
+        shape = " x ".join(map(str, game.observation_shape))
+        print(f"{game_id.removesuffix('-v0')}: {game.title} ({game.credit})")
+        print(f"  by default {game.num_actions} actions, and observations of {shape}")
+        for name, option in game.known_options.items():
+            print(f"  -o {name}={str(game.options[name]).lower()}: {option.choices}")

@@ -1,0 +1,203 @@
+"""Every setting of a training run, as one validated tree."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+import hexenvs
+from hexzero.errors import HexzeroError
+
+MAX_SIMULATIONS = 100_000
+MAX_MATCH_GAMES = 100_000
+_MAX_FILE_BYTES = 1 << 20
+
+Settings = Mapping[str, Any]
+"""Part of a config, nested as in TOML."""
+_Share = Annotated[float, Field(ge=0, le=1)]
+_Positive = Annotated[float, Field(gt=0)]
+_Count = Annotated[int, Field(ge=1, le=1 << 40)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class BudgetConfig(Section):
+    """When this invocation stops: at the first limit given, or after 5 minutes with none."""
+
+    minutes: _Positive | None = None
+    iterations: _Count | None = None
+    cpu_minutes: _Positive | None = None
+
+
+class NetworkConfig(Section):
+    blocks: int = Field(3, ge=1, le=64)
+    channels: int = Field(32, ge=8, le=1024, multiple_of=8)
+
+
+class SearchConfig(Section):
+    simulations: int = Field(16, ge=1, le=MAX_SIMULATIONS)
+    root_actions: int = Field(8, ge=1, le=256)
+    """How many actions sequential halving starts with."""
+    value_scale: float = Field(0.1, gt=0, le=10)
+    """The paper's c_scale: how far values may move the policy."""
+    value_floor: _Positive = 0.05
+    """Values that lie closer together than this are not stretched to the full scale."""
+    margin_weight: _Share = 0.6
+    """The share of the score margin, beside the result, in what the search maximises."""
+
+
+class SelfPlayConfig(Section):
+    games: int = Field(64, ge=1, le=65_536)
+    """Games that each worker plays at once."""
+    random_opening: float = Field(1.0, ge=0, le=100)
+    """The mean number of uniformly random steps that a game starts with."""
+    value_horizon: _Share = 0.9
+    """TD(lambda) over search values: 1 trains on the final result alone, 0 on the search's."""
+
+
+class ReplayConfig(Section):
+    window: int = Field(100_000, ge=100, le=1 << 40)
+    """The most samples that training draws from."""
+    recent_share: float = Field(0.25, gt=0, le=1)
+    """Below that, the window is four iterations' worth plus this share of all samples so far."""
+
+
+class LearnerConfig(Section):
+    iteration_samples: _Count = 2048
+    """New samples that start an iteration."""
+    reuse: float = Field(3.0, gt=0, le=1000)
+    """How often each sample is trained on, on average."""
+    batch_size: _Count = 256
+    learning_rate: _Positive = 0.006
+    decay_samples: _Count = 200_000
+    """The rate falls as 1 / sqrt(1 + samples / decay_samples)."""
+    weight_decay: float = Field(0.05, ge=0)
+    average_steps: _Count = 50
+    """Agents are a moving average of the weights over about this many steps."""
+    value_weight: float = Field(1.0, ge=0)
+    margin_weight: float = Field(1.0, ge=0)
+    ownership_weight: float = Field(1.0, ge=0)
+
+
+class EvaluationConfig(Section):
+    """The periodic match whose score goes into the metrics."""
+
+    opponent: str = "uct@100"
+    simulations: int = Field(0, ge=0, le=MAX_SIMULATIONS)
+    games: int = Field(20, ge=0, le=MAX_MATCH_GAMES)
+    """0 turns the match off."""
+    every_samples: _Count = 100_000
+
+
+class CheckpointConfig(Section):
+    seconds: _Positive = 45.0
+    agents: int = Field(24, ge=2, le=10_000)
+    """The most older agents to keep."""
+
+
+class RayConfig(Section):
+    address: str | None = None
+    """A cluster to run self-play on: HOST:PORT as given to `ray start`, or "auto"."""
+    gpus: float = Field(0.0, ge=0, le=1)
+    """The share of a GPU for each actor. With 0, actors use a CPU core."""
+
+
+class Config(Section):
+    game: str
+    seed: int = Field(0, ge=0, lt=1 << 63)
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    workers: int | None = Field(None, ge=1, le=4096)
+    """Self-play workers; by default one for each core."""
+    options: dict[str, Any] = {}
+    budget: BudgetConfig = BudgetConfig()
+    network: NetworkConfig = NetworkConfig()
+    search: SearchConfig = SearchConfig()
+    selfplay: SelfPlayConfig = SelfPlayConfig()
+    replay: ReplayConfig = ReplayConfig()
+    learner: LearnerConfig = LearnerConfig()
+    evaluation: EvaluationConfig = EvaluationConfig()
+    checkpoint: CheckpointConfig = CheckpointConfig()
+    ray: RayConfig = RayConfig()
+
+    def make_game(self) -> hexenvs.Game:
+        return make_game(self.game, self.options)
+
+    def to_settings(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.to_settings())
+
+
+def make_game(name: str, options: Settings) -> hexenvs.Game:
+    try:
+        return hexenvs.make_game(name, **options)
+    except ValueError as error:
+        raise HexzeroError(str(error)) from None
+
+
+def merge(base: Settings, changes: Settings) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = merge(merged[key], value) if both_tables else value
+    return merged
+
+
+def resolve(settings: Settings) -> Config:
+    """Validate settings, and spell out the game's id and every option."""
+    try:
+        config = Config.model_validate(settings)
+    except ValidationError as error:
+        raise HexzeroError("; ".join(map(_describe, error.errors()))) from None
+    game = config.make_game()
+    return config.model_copy(update={"game": game.id, "options": game.options})
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        section: Any = Config
+        for name in problem["loc"][:-1]:
+            section = section.model_fields[name].annotation
+        return f"unknown setting {key!r}; the choices there are {', '.join(section.model_fields)}"
+    if problem["type"] == "missing":
+        return f"the setting {key} is missing"
+    if problem["type"] == "model_type":
+        return f"{key} is a section, not a value; set {key}.KEY"
+    return f"bad value {problem['input']!r} for {key}: {problem['msg'].lower()}"
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise HexzeroError(f"{path} is over the 1 MiB limit for a config")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise HexzeroError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise HexzeroError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise HexzeroError(f"{path} is not valid TOML: {error}") from None
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """Settings from `section.key=value`. A value is TOML if it can be, and otherwise text."""
+    settings: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not (key and equals):
+            raise HexzeroError(f"expected KEY=VALUE, not {assignment!r}")
+        try:
+            value = tomllib.loads(f"value = {text.lower() if text.isalpha() else text}")["value"]
+        except tomllib.TOMLDecodeError:
+            value = text
+        nested = reduce(lambda inner, name: {name: inner}, reversed(key.split(".")), value)
+        settings = merge(settings, nested)
+    return settings

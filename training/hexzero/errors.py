@@ -1,0 +1,17 @@
+"""The errors that the command line prints without a traceback."""
+
+
+class HexzeroError(ValueError):
+    """Something that the user can put right. The message is one line that names the cause."""
+
+
+class DamagedFileError(HexzeroError):
+    """A file that is truncated, altered or not ours."""
+
+
+class DivergenceError(HexzeroError):
+    """The network's numbers have stopped being finite."""
+
+
+class StopRequested(Exception):  # noqa: N818
+    """Unwinds a search when the run is told to stop."""

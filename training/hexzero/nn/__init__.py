@@ -1,0 +1,1 @@
+"""The network, and the compiled convolution that makes it quick on a CPU."""

@@ -1,0 +1,1 @@
+"""A training run: its loop, its learner and its folder."""

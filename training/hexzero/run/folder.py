@@ -1,0 +1,143 @@
+"""A run's folder: who may write to it, what it keeps and what it drops."""
+
+import json
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import filelock
+
+from hexenvs.compiled import Array
+from hexzero.agent_file import AGENT_FILE, Model
+from hexzero.config import Config
+from hexzero.errors import DamagedFileError, HexzeroError
+from hexzero.storage import PARTIAL_SUFFIX, FileFormat, write_atomically, writing
+
+_log = logging.getLogger(__name__)
+CHECKPOINT_FORMAT = FileFormat("checkpoint", version=1)
+
+
+class Checkpoint(NamedTuple):
+    path: Path
+    tensors: dict[str, Array]
+    fields: dict[str, Any]
+
+
+def _numbered(folder: Path) -> dict[int, Path]:
+    paths = (path for path in folder.glob("*.safetensors") if path.stem.isdecimal())
+    return dict(sorted((int(path.stem), path) for path in paths))
+
+
+def _name(number: int) -> str:
+    return f"{number:06}.safetensors"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.agent = path / AGENT_FILE
+        self.config = path / "config.toml"
+        self.metrics = path / "metrics.jsonl"
+        self.tensorboard = path / "tensorboard"
+        self._agents = path / "agents"
+        self._checkpoints = path / "checkpoints"
+
+    def holds_run(self) -> bool:
+        """Whether starting here would overwrite anything."""
+        files = (self.agent, self.config, self.metrics)
+        return any(map(Path.exists, files)) or bool(self.agents() or _numbered(self._checkpoints))
+
+    def agents(self) -> dict[int, Path]:
+        """The older agents, by iteration."""
+        return _numbered(self._agents)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The operating system drops the lock however this process ends."""
+        lock = filelock.FileLock(self.path / ".lock", timeout=0)
+        with writing(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except filelock.Timeout:
+                raise HexzeroError(f"another trainer is already running in {self.path}") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def newest_checkpoint(self) -> Checkpoint:
+        problems: list[DamagedFileError] = []
+        for path in reversed(_numbered(self._checkpoints).values()):
+            try:
+                checkpoint = Checkpoint(path, *CHECKPOINT_FORMAT.read(path))
+            except DamagedFileError as problem:
+                problems.append(problem)
+                continue
+            for damage in problems:
+                _log.warning("%s; falling back to the checkpoint before, %s", damage, path.name)
+            return checkpoint
+        reasons = "; ".join(map(str, problems)) or "it has no checkpoint"
+        raise HexzeroError(f"cannot resume {self.path}: {reasons}")
+
+    def rewind(self, checkpoint: Checkpoint, iteration: int) -> None:
+        """Drop what was written after a checkpoint, since the run is about to redo it."""
+        with writing(self.path):
+            for number, path in _numbered(self._checkpoints).items():
+                if number > int(checkpoint.path.stem):
+                    path.replace(self._checkpoints / "damaged")
+            for number, path in self.agents().items():
+                if number > iteration:
+                    path.unlink()
+            for folder in (self._agents, self._checkpoints):
+                for path in folder.glob(f"*{PARTIAL_SUFFIX}"):
+                    path.unlink()
+        kept = (line for line in self.read_metrics() if line["iteration"] <= iteration)
+        write_atomically(self.metrics, b"".join(map(_metrics_line, kept)))
+
+    def save_checkpoint(self, tensors: Mapping[str, Array], fields: Mapping[str, Any]) -> None:
+        """Keeps the one before, to fall back on."""
+        older = _numbered(self._checkpoints)
+        path = self._checkpoints / _name(max(older, default=0) + 1)
+        CHECKPOINT_FORMAT.write(path, tensors, fields)
+        for path in list(older.values())[:-1]:
+            path.unlink()
+
+    def save_config(self, config: Config) -> None:
+        write_atomically(self.config, config.to_toml().encode())
+
+    def keep_agent(self, model: Model, iteration: int, limit: int) -> None:
+        """Keep at most `limit` evenly spaced agents, by doubling the spacing when they run over."""
+        spacing = 1 << ((iteration - 1) // limit).bit_length()
+        if iteration % spacing == 0:
+            model.save(self._agents / _name(iteration))
+            for number, path in self.agents().items():
+                if number % spacing:
+                    path.unlink()
+
+    def append_metrics(self, metrics: Mapping[str, float]) -> None:
+        line = _metrics_line(metrics)
+        with writing(self.metrics), self.metrics.open("ab", buffering=0) as file:
+            size = file.tell()
+            try:
+                while line:
+                    line = line[file.write(line) :]
+            except OSError:
+                file.truncate(size)
+                raise
+
+    def read_metrics(self) -> list[dict[str, float]]:
+        """Every whole line. A power cut can leave a torn one."""
+        lines = []
+        for text in self.metrics.read_bytes().splitlines() if self.metrics.exists() else ():
+            try:
+                lines.append(json.loads(text))
+            except ValueError:
+                _log.warning("skipping a torn line of %s", self.metrics)
+        return lines
+
+
+def _metrics_line(metrics: Mapping[str, float]) -> bytes:
+    return json.dumps(metrics).encode() + b"\n"

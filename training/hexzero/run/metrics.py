@@ -1,0 +1,81 @@
+"""What a run counts, what it says about its games, and the TensorBoard copy."""
+
+import time
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from hexenvs import Game
+from hexenvs.compiled import DRAWN, RESULT_BYTE, SEAT_0_WON
+from hexzero.selfplay.episodes import Episodes
+from hexzero.storage import writing
+
+_OPENING_STEPS = 4
+
+
+class Progress(BaseModel):
+    """A run's counters. With the seed, they are also its whole random state."""
+
+    iteration: int = 0
+    games: int = 0
+    samples: int = 0
+    positions: int = 0
+    """Evaluated by the network in self-play."""
+    steps: int = 0
+    """Of the optimiser."""
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    rounds: int = 0
+    """Of the first inline actor."""
+    steps_due: int = 0
+    """What is left of the current iteration; 0 while it gathers samples."""
+    claimed_samples: int = 0
+    """Those that an iteration has been started for."""
+    reported_games: int = 0
+    evaluated_samples: int = 0
+    """The count at the last periodic match."""
+
+
+def describe_games(game: Game, episodes: Episodes) -> dict[str, float]:
+    if not len(episodes.lengths):
+        return {}
+    results = episodes.replay(game)[1][:, RESULT_BYTE]
+    openings = {steps["action"][:_OPENING_STEPS].tobytes() for steps in episodes.games()}
+    return {
+        "game_length": float(episodes.lengths.mean()),
+        "first_seat_win_rate": float((results == SEAT_0_WON).mean()),
+        "draw_rate": float((results == DRAWN).mean()),
+        "distinct_openings": len(openings) / len(results),
+    }
+
+
+class TensorBoard:
+    """Writes nothing unless the tensorboard package is installed.
+
+    The stock writer's background thread would turn a full disk into a traceback or a hang, so
+    events are appended from the calling thread.
+    """
+
+    def __init__(self, folder: Path, iteration: int) -> None:
+        self._path = folder / f"events.out.tfevents.{time.time_ns()}"
+        self._installed = find_spec("tensorboard") is not None
+        self._append(file_version="brain.Event:2")
+        # TensorBoard forgets what an earlier invocation logged from this step on.
+        self._append(step=iteration + 1, session_log={"status": "START"})
+
+    def write(self, metrics: Mapping[str, float]) -> None:
+        values = [{"tag": name, "simple_value": value} for name, value in metrics.items()]
+        self._append(step=int(metrics["iteration"]), summary={"value": values})
+
+    def _append(self, **fields: object) -> None:
+        if self._installed:
+            from tensorboard.compat.proto.event_pb2 import Event
+            from tensorboard.summary.writer.record_writer import RecordWriter
+
+            with writing(self._path):
+                self._path.parent.mkdir(exist_ok=True)
+                with self._path.open("ab") as file:
+                    event = Event(wall_time=time.time(), **fields)
+                    RecordWriter(file).write(event.SerializeToString())

@@ -1,0 +1,1 @@
+"""Tree searches over a batch of positions. They know no game."""

@@ -1,0 +1,73 @@
+"""Search guided by an evaluator: each round selects, steps, evaluates and backs up all trees."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from hexenvs import Game
+from hexenvs.compiled import RESULT_BYTE, SEAT_BYTE, Array
+from hexzero.config import SearchConfig
+from hexzero.search import backup, gumbel
+from hexzero.search.tree import Decision, Forest
+
+Evaluate = Callable[[Array], tuple[Array, Array]]
+"""From observations to float32 logits (N, A) and values (N, 2): the result and the margin."""
+
+
+def margin_unit(game: Game) -> float:
+    """The points that count as a clear lead. It grows with the board, so weights transfer."""
+    return game.board.cells / 5
+
+
+def final_margins(scores: Array, seats: Array, game: Game) -> Array:
+    """Each seat's lead, in margin units."""
+    return np.asarray(np.where(seats, -1, 1) * (scores[:, 0] - scores[:, 1]) / margin_unit(game))
+
+
+class GuidedSearch:
+    def __init__(
+        self, game: Game, evaluate: Evaluate, config: SearchConfig, *, skip_forced: bool
+    ) -> None:
+        """With `skip_forced`, a position with one legal action gets no simulations."""
+        self._game = game
+        self._evaluate = evaluate
+        self._config = config
+        self._margin_weight = config.margin_weight if game.scored else 0.0
+        settings = (config.value_scale, config.value_floor, skip_forced)
+        self._settings = np.array([settings], gumbel.SETTINGS)
+        self._forest = Forest(game)
+
+    def __call__(
+        self, roots: Array, simulations: int, root_actions: int, rng: np.random.Generator | None
+    ) -> Decision:
+        """Search positions that are not over. Without `rng` there is no noise."""
+        forest, shape = self._forest, (len(roots), self._game.num_actions)
+        forest.plant(roots, simulations)
+        self._expand(forest.positions[: len(roots)])
+        gumbel.prepare_roots(forest.nodes, forest.edges, len(roots))
+        luck = np.ones(shape, np.float32)
+        if rng:
+            luck /= rng.standard_exponential(shape, np.float32) + np.float32(1e-9)
+        schedule = gumbel.halving_schedule(min(root_actions, max(1, simulations)), simulations)
+        actions = np.empty(len(roots), np.int64)
+        for widths in schedule.T.copy():
+            arrays = forest.nodes, forest.edges, forest.positions, forest.node_count
+            if count := gumbel.select(*arrays, widths, luck, self._settings, actions):
+                self._expand(forest.grow(actions[:count]))
+        decision = Decision.blank(*shape)
+        gumbel.decide(forest.nodes, forest.edges, luck, self._settings, *decision)
+        decision.margin[:] *= margin_unit(self._game) * self._game.scored
+        return decision
+
+    def _expand(self, leaves: Array) -> None:
+        forest, game = self._forest, self._game
+        planes, masks = game.observe(leaves)
+        logits, values = self._evaluate(planes)
+        if game.scored and len(over := leaves[:, RESULT_BYTE].nonzero()[0]):
+            scores, _ = game.tally(leaves[over])
+            values[over, 1] = final_margins(scores, leaves[over, SEAT_BYTE], game)
+        forest.reserve_edges(len(leaves))
+        forest.edge_count = backup.expand(
+            forest.nodes, forest.edges, forest.positions, forest.node_count - len(leaves),
+            forest.edge_count, masks, logits, values, self._margin_weight,
+        )  # fmt: skip

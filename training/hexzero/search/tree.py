@@ -1,0 +1,142 @@
+"""The trees of a batch of searches, in shared arrays that grow one round of leaves at a time.
+
+The first N nodes are the roots. Every value is kept from seat 0's side and turned by the seat
+that chooses, so nothing depends on the seats alternating.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hexenvs import Game
+from hexenvs.compiled import ONGOING, RESULT_BYTE, SEAT_BYTE, Array, Record, inlined, signed
+
+NO_PARENT = -1
+NODE = np.dtype(
+    [
+        ("first_edge", "i8"),
+        ("parent", "i4"),
+        ("visits", "i4"),
+        ("edges", "i2"),
+        ("tried", "i2"),  # this many edges, the first ones, have a child
+        ("survivors", "i2"),  # at a root, the actions that sequential halving still considers
+        ("side", "i1"),  # +1 if seat 0 chooses here, -1 if seat 1 does
+        ("proof", "u1"),  # the result under best play, or ONGOING while that is unknown
+        ("estimate", "f4"),  # the network's utility
+        ("utility", "f4"),  # this and the next two are sums over visits
+        ("result", "f4"),
+        ("margin", "f4"),
+    ],
+    align=True,
+)
+EDGE = np.dtype([("action", "i4"), ("prior", "f4"), ("child", "i4")])
+"""A legal action. `prior` is a logit until the search first passes through the node."""
+
+_MEMORY_LIMIT = 1 << 28
+_TYPICAL_EDGES = 100
+
+
+class Decision(NamedTuple):
+    """What a player makes of N positions, from the side of each seat to act."""
+
+    actions: Array
+    policy: Array
+    """(N, A)."""
+    value: Array
+    """(N,), the expected result of the best move."""
+    margin: Array
+    """(N,), its expected final score margin, in points."""
+
+    @classmethod
+    def blank(cls, count: int, num_actions: int) -> "Decision":
+        policy = np.zeros((count, num_actions), np.float32)
+        value, margin = np.zeros((2, count), np.float32)
+        return cls(np.zeros(count, np.int64), policy, value, margin)
+
+
+def tree_bytes(game: Game, simulations: int) -> int:
+    """About what one tree takes."""
+    edges = min(game.num_actions, _TYPICAL_EDGES) * EDGE.itemsize
+    return (simulations + 1) * (game.position_dtype.itemsize + NODE.itemsize + edges)
+
+
+def trees_at_once(game: Game, simulations: int) -> int:
+    return max(1, _MEMORY_LIMIT // tree_bytes(game, simulations))
+
+
+class Forest:
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.nodes = np.empty(0, NODE)
+        self.positions = game.start(0)
+        self.edges = np.empty(0, EDGE)
+        self.node_count = self.edge_count = 0
+
+    def plant(self, roots: Array, simulations: int) -> None:
+        """Forget the last search, but keep its memory."""
+        capacity = len(roots) * (simulations + 1)
+        if capacity > len(self.nodes):
+            self.nodes = np.empty(capacity, NODE)
+            self.positions = np.empty((capacity, roots.shape[1]), np.uint8)
+        self.positions[: len(roots)] = roots
+        self.nodes["parent"][: len(roots)] = NO_PARENT
+        self.node_count, self.edge_count = len(roots), 0
+
+    def grow(self, actions: Array) -> Array:
+        """Step the leaves that a selection just added, and return their positions."""
+        first = self.node_count
+        self.node_count += len(actions)
+        leaves = self.positions[first : self.node_count]
+        self.game.step(leaves, actions)
+        return leaves
+
+    def reserve_edges(self, leaves: int) -> None:
+        needed = self.edge_count + leaves * self.game.num_actions + 1
+        if needed > len(self.edges):
+            edges = np.empty(2 * needed, EDGE)
+            edges.view(np.uint8)[: self.edges.nbytes] = self.edges.view(np.uint8)
+            self.edges = edges
+
+
+@inlined
+def open_node(node: Record, position: Array, mask: Array, edges: Array, edge_count: int) -> int:
+    """Start a node with an edge for each legal action, and return the new number of edges."""
+    end = np.uint64(edge_count)
+    for action in range(len(mask)):
+        edges[end].action = action
+        end += np.uint64(mask[action])
+    node.first_edge, node.edges = edge_count, signed(end) - edge_count
+    node.visits = node.tried = node.survivors = 0
+    node.utility = node.result = node.margin = 0
+    node.side = 1 - 2 * signed(position[SEAT_BYTE])
+    node.proof = position[RESULT_BYTE]
+    return signed(end)
+
+
+@inlined
+def swap_edges(edges: Array, first: int, second: int) -> None:
+    one, other = edges[first], edges[second]
+    one.action, other.action = other.action, one.action
+    one.prior, other.prior = other.prior, one.prior
+    one.child, other.child = other.child, one.child
+
+
+@inlined
+def add_child(
+    nodes: Array, edges: Array, positions: Array, parent: int, edge: int, child: int
+) -> int:
+    """Hang a new node on an untried edge, with its parent's position, and return the action."""
+    place = nodes[parent].first_edge + nodes[parent].tried
+    swap_edges(edges, edge, place)
+    nodes[parent].tried += 1
+    edges[place].child = child
+    nodes[child].parent = parent
+    source, target = positions[parent], positions[child]
+    for byte in range(len(source)):
+        target[byte] = source[byte]
+    return signed(edges[place].action)
+
+
+@inlined
+def is_proven(node: Record) -> bool:
+    return bool(node.proof != ONGOING)

@@ -1,0 +1,1 @@
+"""Self-play, and the threads, processes and Ray actors that run it."""

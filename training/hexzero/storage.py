@@ -1,0 +1,91 @@
+"""Files that are whole or absent, and tensor files that say what they are."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from hexenvs.compiled import Array
+from hexzero.errors import DamagedFileError, HexzeroError
+
+PARTIAL_SUFFIX = ".partial"
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HexzeroError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Whatever happens, `path` holds either its old content or the new."""
+    partial = path.with_name(path.name + PARTIAL_SUFFIX)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def _checksum(tensors: Mapping[str, Array], metadata: Mapping[str, str]) -> str:
+    checksum = zlib.crc32(json.dumps(metadata, sort_keys=True).encode())
+    for name, tensor in sorted(tensors.items()):
+        checksum = zlib.crc32(f"{name}{tensor.dtype.str}{tensor.shape}".encode(), checksum)
+        checksum = zlib.crc32(tensor.tobytes(), checksum)
+    return f"{checksum:08x}"
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    """A safetensors file with a format name, a version, a checksum and JSON fields."""
+
+    kind: str
+    version: int
+
+    def write(self, path: Path, tensors: Mapping[str, Array], fields: Mapping[str, Any]) -> None:
+        arrays = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
+        metadata = {name: json.dumps(value) for name, value in fields.items()}
+        metadata |= {"format": f"hexzero-{self.kind}", "format_version": str(self.version)}
+        metadata["checksum"] = _checksum(arrays, metadata)
+        write_atomically(path, safetensors.numpy.save(arrays, metadata))
+
+    def read(self, path: Path) -> tuple[dict[str, Array], dict[str, Any]]:
+        try:
+            with safe_open(path, "np") as file:
+                metadata = dict(file.metadata() or {})
+                self._check_kind(path, metadata)
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        except OSError as error:
+            raise HexzeroError(f"cannot read {path}: {error}") from None
+        except SafetensorError as error:
+            problem = f"is truncated, damaged or not a hexzero {self.kind} ({error})"
+            raise DamagedFileError(f"{path} {problem}") from None
+        if metadata.pop("checksum", None) != _checksum(tensors, metadata):
+            raise DamagedFileError(f"{path} is damaged: its checksum does not match")
+        del metadata["format"]
+        return tensors, {name: json.loads(value) for name, value in metadata.items()}
+
+    def _check_kind(self, path: Path, metadata: Mapping[str, str]) -> None:
+        version = metadata.get("format_version", "")
+        if metadata.get("format") != f"hexzero-{self.kind}" or not version.isdecimal():
+            raise DamagedFileError(f"{path} is not a hexzero {self.kind}")
+        if int(version) > self.version:
+            raise HexzeroError(
+                f"{path} has the newer format version {version}, and this hexzero reads up to "
+                f"{self.version}; upgrade hexenvs"
+            )
