@@ -41,8 +41,8 @@ class NetworkConfig(Section):
 
 
 class SearchConfig(Section):
-    simulations: int = Field(16, ge=1, le=MAX_SIMULATIONS)
-    root_actions: int = Field(8, ge=1, le=256)
+    simulations: int = Field(32, ge=1, le=MAX_SIMULATIONS)
+    root_actions: int = Field(16, ge=1, le=256)
     """How many actions sequential halving starts with."""
     value_scale: float = Field(0.1, gt=0, le=10)
     """The paper's c_scale: how far values may move the policy."""

@@ -11,7 +11,7 @@ from hexenvs.compiled import Array
 from hexzero.agent import Agent
 from hexzero.agent_file import Model
 from hexzero.errors import HexzeroError
-from hexzero.nn.evaluator import Evaluator
+from hexzero.nn.evaluator import TorchEvaluator
 from hexzero.nn.network import Network
 from hexzero.search.guided import GuidedSearch
 from hexzero.search.tree import Decision
@@ -44,7 +44,7 @@ class TrainedAgent(Agent):
                 message = f"{self.name} was trained under other rules: {trained_on}, not {game}"
                 warnings.warn(message, stacklevel=2)
             network = Network(game, self.model.network, self._device)
-            evaluator = Evaluator(network, self._device, self._should_stop)
+            evaluator = TorchEvaluator(network, self._device, self._should_stop)
             evaluator.load(self.model.weights)
             self._searches[game] = GuidedSearch(
                 game, evaluator, self.model.search, skip_forced=False

@@ -13,32 +13,28 @@ from torch import Tensor
 from hexenvs.board import NOWHERE, Board
 from hexenvs.compiled import Array, inlined, kernel, signed
 from hexzero.nn import tiles
-from hexzero.nn.tiles import FLOAT_BYTES, ROWS, Rows, Width, lanes_of, spaced
+from hexzero.nn.tiles import ALL_ROWS, FLOAT_BYTES, ROWS, Rows, Width, address, lanes_of, spaced
 
 TAPS = 7
 _OPPOSITE_TAPS = [0, 4, 5, 6, 1, 2, 3]
-_OFF_BOARD = -1
+OFF_BOARD = -1
 _NOTHING = np.zeros((0, 0, 0), np.float32)
-_ALL_ROWS = ROWS - 1
 
 
 def tap_table(board: Board) -> Array:
     """(7, cells rounded up to whole tiles): the cell under each tap. The last cell repeats."""
     taps = np.vstack([np.arange(board.cells), board.neighbours.T])
-    taps[taps == NOWHERE] = _OFF_BOARD
+    taps[taps == NOWHERE] = OFF_BOARD
     return np.ascontiguousarray(np.pad(taps, ((0, 0), (0, -board.cells % ROWS)), mode="edge"))
 
 
 @inlined
-def _address(array: Array) -> int:
-    return signed(array.ctypes.data)
+def gathered(taps: Array, tap: int, first: int, features: int, stride: int, zeros: int) -> Rows:
+    """The addresses under one tap of a tile's cells. `zeros` stands in for what is off the board."""
 
-
-@inlined
-def _gathered(taps: Array, tap: int, first: int, features: int, stride: int, zeros: int) -> Rows:
     def row(index: int) -> int:
         cell = taps[tap, first + index]
-        return zeros if cell == _OFF_BOARD else signed(features + cell * stride)
+        return zeros if cell == OFF_BOARD else signed(features + cell * stride)
 
     return row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7)
 
@@ -52,25 +48,25 @@ def _convolve(
     in_stride, out_stride = depth * FLOAT_BYTES, outputs.shape[2] * FLOAT_BYTES
     zeros = np.zeros(depth, np.float32)
     for position in range(count):
-        features = _address(inputs) + position * cells * in_stride
-        bias = _address(biases) + position % len(biases) * out_stride
+        features = address(inputs) + position * cells * in_stride
+        bias = address(biases) + position % len(biases) * out_stride
         for column in range(0, out_stride, lanes_of(width) * FLOAT_BYTES):
             for first in range(0, cells, ROWS):
                 offset = (position * cells + first) * out_stride + column
                 last_row = cells - 1 - first
                 tile = tiles.load(width, spaced(bias + column, 0, 0))
-                weight = _address(weights) + column
+                weight = address(weights) + column
                 for tap in range(TAPS):
-                    rows = _gathered(taps, tap, first, features, in_stride, _address(zeros))
+                    rows = gathered(taps, tap, first, features, in_stride, address(zeros))
                     for channel in range(depth):
                         tile = tiles.add_outer(tile, rows, channel * FLOAT_BYTES, weight)
                         weight += out_stride
                 if len(residual):
-                    skipped = spaced(_address(residual) + offset, out_stride, last_row)
+                    skipped = spaced(address(residual) + offset, out_stride, last_row)
                     tile = tiles.add(tile, tiles.load(width, skipped))
                 if rectify:
                     tile = tiles.relu(tile)
-                tiles.store(tile, spaced(_address(outputs) + offset, out_stride, last_row))
+                tiles.store(tile, spaced(address(outputs) + offset, out_stride, last_row))
 
 
 @kernel
@@ -83,16 +79,16 @@ def _weight_gradient(width: Width, taps: Array, inputs: Array, errors: Array, su
         for cell in range(cells):
             pairs[tap, pair_counts[tap], 0] = taps[tap, cell] * in_stride
             pairs[tap, pair_counts[tap], 1] = cell * out_stride
-            pair_counts[tap] += taps[tap, cell] != _OFF_BOARD
+            pair_counts[tap] += taps[tap, cell] != OFF_BOARD
     for position in range(count):
-        features = _address(inputs) + position * cells * in_stride
+        features = address(inputs) + position * cells * in_stride
         for column in range(0, out_stride, lanes_of(width) * FLOAT_BYTES):
-            error = _address(errors) + position * cells * out_stride + column
+            error = address(errors) + position * cells * out_stride + column
             for tap in range(TAPS):
                 for channel in range(0, depth, ROWS):
-                    first = _address(sums) + (tap * depth + channel) * out_stride + column
-                    targets = spaced(first, out_stride, _ALL_ROWS)
-                    channels = spaced(features + channel * FLOAT_BYTES, FLOAT_BYTES, _ALL_ROWS)
+                    first = address(sums) + (tap * depth + channel) * out_stride + column
+                    targets = spaced(first, out_stride, ALL_ROWS)
+                    channels = spaced(features + channel * FLOAT_BYTES, FLOAT_BYTES, ALL_ROWS)
                     tile = tiles.load(width, targets)
                     for pair in range(pair_counts[tap]):
                         source, sink = pairs[tap, pair, 0], pairs[tap, pair, 1]

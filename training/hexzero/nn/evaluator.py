@@ -1,5 +1,6 @@
 """Inference for the search: arrays in, arrays out."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import nullcontext
 
@@ -12,43 +13,57 @@ from hexzero.errors import DivergenceError, StopRequested
 from hexzero.nn.device import mixed_precision, send
 from hexzero.nn.network import Weights, load_weights
 
-_CPU_BATCH = 128  # larger batches fall out of the cache
+_CPU_BATCH = 256  # larger batches fall out of the cache
 
 
-class Evaluator:
-    """On CUDA each evaluator has its own stream, so one thread searches while another waits."""
+class Evaluator(ABC):
+    def __init__(self, should_stop: Callable[[], bool]) -> None:
+        self.positions = 0
+        self._should_stop = should_stop
+
+    def __call__(self, planes: Array) -> tuple[Array, Array]:
+        """(N, A) logits, and (N, 2) expected results and margins, for the seats to act."""
+        if self._should_stop():
+            raise StopRequested
+        self.positions += len(planes)
+        logits, values = self._evaluate(planes)
+        if not np.isfinite(logits.sum() + values.sum()):
+            raise DivergenceError("the network's output is NaN or infinite")
+        return logits, values
+
+    @abstractmethod
+    def load(self, weights: Weights) -> None: ...
+
+    @abstractmethod
+    def _evaluate(self, planes: Array) -> tuple[Array, Array]: ...
+
+
+class TorchEvaluator(Evaluator):
+    """On CUDA each has its own stream, so one thread searches while another waits for the GPU."""
 
     def __init__(
         self, network: nn.Module, device: torch.device, should_stop: Callable[[], bool] = bool
     ) -> None:
-        self._should_stop = should_stop
-        self.network = network.eval()
-        self.device = device
-        self.positions = 0
+        super().__init__(should_stop)
+        self._network, self._device = network.eval(), device
         self._stream = torch.cuda.Stream(device) if device.type == "cuda" else None
 
     def load(self, weights: Weights) -> None:
-        load_weights(self.network, weights)
+        load_weights(self._network, weights)
         if self._stream:
-            self._stream.wait_stream(torch.cuda.current_stream(self.device))
+            self._stream.wait_stream(torch.cuda.current_stream(self._device))
 
-    def __call__(self, planes: Array) -> tuple[Array, Array]:
-        """(N, A) logits, and (N, 2) expected results and margins, for the seats to act."""
-        if self.device.type == "cpu" and len(planes) > _CPU_BATCH:
-            parts = map(self, np.array_split(planes, -(-len(planes) // _CPU_BATCH)))
+    def _evaluate(self, planes: Array) -> tuple[Array, Array]:
+        if self._device.type == "cpu" and len(planes) > _CPU_BATCH:
+            parts = map(self._evaluate, np.array_split(planes, -(-len(planes) // _CPU_BATCH)))
             logits, values = map(np.concatenate, zip(*parts, strict=True))
             return logits, values
-        if self._should_stop():
-            raise StopRequested
-        self.positions += len(planes)
         stream = torch.cuda.stream(self._stream) if self._stream else nullcontext()
-        with torch.inference_mode(), stream, mixed_precision(self.device):
-            policy, value, margin, _ = self.network(send(planes, self.device))
+        with torch.inference_mode(), stream, mixed_precision(self._device):
+            policy, value, margin, _ = self._network(send(planes, self._device))
             outputs = policy.float(), torch.stack([value.float().tanh(), margin.float()], dim=1)
             # A non-blocking copy from CUDA lands in pinned memory.
-            logits, values = (out.to("cpu", non_blocking=bool(self._stream)) for out in outputs)
+            copies = [output.to("cpu", non_blocking=bool(self._stream)) for output in outputs]
             if self._stream:
                 self._stream.synchronize()
-        if not np.isfinite(logits.numpy().sum() + values.numpy().sum()):
-            raise DivergenceError("the network's output is NaN or infinite")
-        return np.ascontiguousarray(logits.numpy()), values.numpy()
+        return np.ascontiguousarray(copies[0].numpy()), copies[1].numpy()

@@ -14,7 +14,7 @@ import torch
 from hexenvs import Game
 from hexenvs.compiled import Array
 from hexzero.agent_file import Model
-from hexzero.config import Config
+from hexzero.config import Config, merge, resolve
 from hexzero.errors import StopRequested
 from hexzero.match import play_match
 from hexzero.players import load_agent
@@ -23,7 +23,7 @@ from hexzero.run.folder import Checkpoint, RunFolder
 from hexzero.run.learner import MEASURES, Learner
 from hexzero.run.metrics import Progress, TensorBoard, describe_games
 from hexzero.run.replay import ReplayWindow
-from hexzero.selfplay.actor import Report
+from hexzero.selfplay.actor import Actor, Report
 from hexzero.selfplay.episodes import Episodes
 from hexzero.selfplay.placement import Placement
 from hexzero.selfplay.pool import Pool
@@ -98,9 +98,12 @@ class Trainer:
 
     def _compile(self) -> None:
         """Run each kernel once, so that a first run's compilation is not taken from its time."""
-        agent = TrainedAgent("", self.model(), 2, self.device, self.budget.is_over)
+        brief = {"search": {"simulations": 2}, "selfplay": {"games": 1}}
+        config = resolve(merge(self.config.to_settings(), brief))
+        actor = Actor(self.game, config, self.device, (), self.budget.is_over)
+        actor.load(self._learner.averaged_weights())
         with suppress(StopRequested):
-            agent.decide(self.game, self.game.start())
+            actor.play()
         if not self.budget.is_over():
             self._learner.set_gradients(ReplayWindow.example(self.game))
 

@@ -13,8 +13,10 @@ from hexenvs.interface import Interface
 from hexzero.agent import random_actions
 from hexzero.config import Config
 from hexzero.nn.device import choose_device
-from hexzero.nn.evaluator import Evaluator
+from hexzero.nn.evaluator import Evaluator, TorchEvaluator
 from hexzero.nn.network import Network, Weights
+from hexzero.nn.quantised import QuantisedEvaluator
+from hexzero.nn.tiles import HAS_BYTE_PRODUCTS
 from hexzero.search.guided import GuidedSearch, final_margins, margin_unit
 from hexzero.selfplay.episodes import STEP, Episodes, store_policy
 
@@ -49,7 +51,12 @@ class Actor:
     ) -> None:  # fmt: skip
         self.rounds = 0
         self._game, self._config, self._stream = game, config, (config.seed, *stream)
-        self._evaluator = Evaluator(Network(game, config.network, device), device, should_stop)
+        self._evaluator: Evaluator
+        if device.type == "cpu" and HAS_BYTE_PRODUCTS:
+            self._evaluator = QuantisedEvaluator(game, config.network, should_stop)
+        else:
+            network = Network(game, config.network, device)
+            self._evaluator = TorchEvaluator(network, device, should_stop)
         self._search = GuidedSearch(game, self._evaluator, config.search, skip_forced=True)
         self._env = VectorEnv(game, config.selfplay.games, Interface("raise", "int8", False))
         self._masks = self._env.reset().action_mask
