@@ -1,0 +1,214 @@
+"""Checks that every game must pass, for the built-in games and for yours.
+
+`check_game` runs them all. Each takes a game and a random generator, plays random games, and
+raises an AssertionError at the first difference.
+"""
+
+import copy
+import pickle
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
+from io import StringIO
+
+import numpy as np
+from numpy.random import Generator
+from numpy.testing import assert_equal
+
+from hexenvs.aec import AGENTS, GameEnv
+from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE, Array
+from hexenvs.game import Game
+from hexenvs.interface import Interface
+from hexenvs.registry import make_game
+from hexenvs.vector import VectorEnv
+
+LONGEST_GAME = 10_000
+_STRICT = Interface("raise", "int8", channels_first=False)
+_FORFEITING = Interface("forfeit", "int8", channels_first=False)
+
+
+def _legal_actions(env: GameEnv) -> Array:
+    return np.flatnonzero(env.observe(env.agent_selection)["action_mask"])
+
+
+def _random_game(env: GameEnv, rng: Generator) -> Iterator[int]:
+    """Yield each action of a random game, and play it when the caller comes back."""
+    for _ in range(LONGEST_GAME):
+        legal = _legal_actions(env)
+        assert len(legal), "an unfinished game has no legal action"
+        action = int(rng.choice(legal))
+        yield action
+        env.step(action)
+        if env.terminations[AGENTS[0]]:
+            return
+    raise AssertionError(f"a game lasted over {LONGEST_GAME} steps")
+
+
+def _snapshot(env: GameEnv) -> object:
+    views = [env.observe(agent) for agent in AGENTS]
+    facts = env.agents, env.agent_selection, env.rewards, env.terminations, env.infos
+    return copy.deepcopy((views, facts, env.last(observe=False), env.scores()))
+
+
+def check_pettingzoo_api(game: Game, rng: Generator) -> None:
+    from pettingzoo.test import api_test, seed_test
+
+    with warnings.catch_warnings(), redirect_stdout(StringIO()):
+        warnings.simplefilter("ignore")  # they warn of every Dict observation
+        api_test(GameEnv(game, _STRICT), num_cycles=50)
+        seed_test(lambda: GameEnv(game, _STRICT), num_cycles=50)
+
+
+def check_copies(game: Game, rng: Generator) -> None:
+    """A copy or a pickle, taken at any step, goes on identically and independently."""
+    env = GameEnv(game, _STRICT)
+    mover = None
+    for action in _random_game(env, rng):
+        mid_turn, mover = env.agent_selection == mover, env.agent_selection
+        if mid_turn or rng.random() < 0.1:
+            before = _snapshot(env)
+            twins = copy.deepcopy(env), pickle.loads(pickle.dumps(env))
+            for twin in twins:
+                assert_equal(_snapshot(twin), before)
+                twin.step(action)
+            assert_equal(_snapshot(env), before, "stepping a copy changed the original")
+            expected = env.position[None]
+            game.step(expected, np.array([action]))
+            for twin in twins:
+                assert_equal(twin.position, expected[0])
+
+
+def check_rewards(game: Game, rng: Generator) -> None:
+    """Each agent gets its result exactly once, and every game closes the same way."""
+    env = GameEnv(game, _STRICT)
+    for _ in _random_game(env, rng):
+        assert env.last(observe=False)[1:4] == (0, False, False), "a reward came early"
+    paid = []
+    for agent in env.agent_iter():
+        observation, reward, terminated, truncated, _ = env.last()
+        assert terminated and not truncated and not observation["action_mask"].any()
+        paid.append((agent, reward))
+        env.step(None)
+    assert paid == list(zip(AGENTS, REWARDS[env.position[RESULT_BYTE]], strict=True))
+    if (scores := env.scores()) and scores[0] != scores[1]:
+        assert paid[0][1] == np.sign(scores[0] - scores[1]), "the lower score won"
+
+
+def check_observations(game: Game, rng: Generator) -> None:
+    """Observations are current, fit their space, agree with the rules, and stay as they were."""
+    env = GameEnv(game, _STRICT)
+    kept = []
+    for _ in _random_game(env, rng):
+        for seat, agent in enumerate(AGENTS):
+            view, position = env.observe(agent), env.position[None]
+            assert env.observation_space(agent).contains(view), "planes must be from 0 to 127"
+            planes, _ = game.observe(position, np.array([seat], np.uint8))
+            assert_equal(position[0], env.position, "observing changed the position")
+            assert_equal(view["observation"], planes[0])
+            mask = game.legal(position)[0] * (seat == position[0, SEAT_BYTE])
+            assert_equal(view["action_mask"], mask, "`observe` and `legal` disagree")
+            kept.append((view, copy.deepcopy(view)))
+    for view, original in kept:
+        assert_equal(view, original, "a later step changed an observation")
+
+
+def check_illegal_actions(game: Game, rng: Generator) -> None:
+    """A refused action changes nothing, and a reset clears whatever went before."""
+    env, fresh = GameEnv(game, _STRICT), _snapshot(GameEnv(game, _STRICT))
+    for _ in _random_game(env, rng):
+        illegal = int(rng.choice(np.setdiff1d(range(-1, game.num_actions), _legal_actions(env))))
+        before = env.position
+        with np.testing.assert_raises_regex(ValueError, f"action {illegal} is illegal"):
+            env.step(illegal)
+        assert_equal(env.position, before)
+    env.step(None)
+    env.reset()
+    assert_equal(_snapshot(env), fresh)
+
+    env = GameEnv(game, _FORFEITING)
+    env.step(game.num_actions)
+    assert env.rewards == {AGENTS[0]: -1, AGENTS[1]: 1} and all(env.terminations.values())
+    env.reset()
+    assert_equal(_snapshot(env), fresh)
+
+
+def check_notation(game: Game, rng: Generator) -> None:
+    env = GameEnv(game, _STRICT, render_mode="ansi")
+    for played in _random_game(env, rng):
+        for action in (played, *rng.choice(_legal_actions(env), 3)):
+            text = env.format_move(action)
+            assert env.parse_move(text) == env.parse_move(f" {text.upper()} ") == action, text
+    assert env.render()
+
+
+def check_symmetries(game: Game, rng: Generator) -> None:
+    """Every symmetry commutes with steps, planes, masks and results."""
+    symmetries = game.symmetries
+    assert_equal(symmetries[0].actions, range(game.num_actions), "the identity must come first")
+    images = game.start(len(symmetries))
+    actions = np.array([symmetry.actions for symmetry in symmetries])
+    for action in _random_game(GameEnv(game, _STRICT), rng):
+        planes, masks = game.observe(images)
+        assert masks[range(len(images)), actions[:, action]].all(), "a move's image is illegal"
+        for index in rng.integers(len(symmetries), size=3):
+            assert_equal(symmetries[index].observation(planes[0]), planes[index])
+            assert_equal(symmetries[index].policy(masks[0]), masks[index])
+        game.step(images, actions[:, action].copy())
+    scores, owners = game.tally(images)
+    for index, symmetry in enumerate(symmetries):
+        assert images[index, RESULT_BYTE] == images[0, RESULT_BYTE]
+        assert_equal((scores[index], owners[index, symmetry.cells]), (scores[0], owners[0]))
+
+
+def check_vector_env(game: Game, rng: Generator) -> None:
+    """A batch behaves as so many AEC environments, across restarts too."""
+    envs = [GameEnv(game, _STRICT) for _ in range(3)]
+    batch = VectorEnv(game, len(envs), _STRICT)
+    step, finished = batch.reset(), 0
+    while finished <= len(envs):
+        views = [env.observe(env.agent_selection) for env in envs]
+        assert_equal(step.observation, [view["observation"] for view in views])
+        assert_equal(step.action_mask, [view["action_mask"] for view in views])
+        assert [AGENTS[seat] for seat in step.seat] == [env.agent_selection for env in envs]
+        actions = [rng.choice(np.flatnonzero(mask)) for mask in step.action_mask]
+        step = batch.step(actions)
+        for env, action, rewards, done in zip(envs, actions, step.rewards, step.done, strict=True):
+            env.step(action)
+            assert rewards.tolist() == [env.rewards[agent] for agent in AGENTS]
+            assert done == env.terminations[AGENTS[0]]
+            if done:
+                env.reset()
+                finished += 1
+
+
+def check_playouts(game: Game, rng: Generator) -> None:
+    """Compiled playouts finish, and leave a finished game as it is."""
+    positions, generator = game.start(8), rng.integers(1 << 63, size=1, dtype=np.uint64)
+    game.playout(positions, generator)
+    assert (positions[:, RESULT_BYTE] != ONGOING).all(), "a playout did not finish"
+    assert not game.legal(positions).any() and not game.observe(positions)[1].any()
+    finished = positions.copy()
+    game.playout(positions, generator)
+    assert_equal(positions, finished)
+
+
+CHECKS: tuple[Callable[[Game, Generator], None], ...] = (
+    check_observations,
+    check_rewards,
+    check_illegal_actions,
+    check_copies,
+    check_notation,
+    check_symmetries,
+    check_vector_env,
+    check_playouts,
+    check_pettingzoo_api,
+)
+
+
+def check_game(game: str | Game, *, rounds: int = 3, seed: int = 0, **options: object) -> None:
+    """Run every check `rounds` times on a game, or on a registered name with `options`."""
+    rules = game if isinstance(game, Game) else make_game(game, **options)
+    rng = np.random.default_rng(seed)
+    for _ in range(rounds):
+        for check in CHECKS:
+            check(rules, rng)

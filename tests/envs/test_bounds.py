@@ -1,0 +1,50 @@
+"""Kernels run without bounds checks, so run the suite once with them on."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hexenvs
+
+CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
+
+
+@pytest.mark.skipif(not CHECKED, reason="runs inside the next test")
+def test_a_deliberate_overrun_raises_at_the_smallest_size():
+    game = hexenvs.make_game("tritium", size=3)
+    with pytest.raises(IndexError):
+        game.step(game.start(2), np.zeros(1, np.int64))
+
+
+@pytest.mark.skipif(CHECKED, reason="already checked")
+def test_suite_passes_with_bounds_checks(tmp_path):
+    here = Path(__file__).parent
+    files = [
+        here / "test_bounds.py",
+        here / "test_conformance.py",
+        here.parent / "zero/test_search.py",
+    ]
+    selected = "smallest or largest or every_game"
+    result = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-q",
+            "-rp",
+            "-p",
+            "no:cacheprovider",
+            "-k",
+            selected,
+            *files,
+        ],
+        env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout[-5000:]
+    assert "PASSED tests/envs/test_bounds.py::test_a_deliberate_overrun" in result.stdout

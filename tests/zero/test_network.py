@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+import torch
+
+import hexenvs
+from envs.variants import every_name
+from hexzero.agent import random_actions
+from hexzero.config import NetworkConfig
+from hexzero.nn.device import CPU
+from hexzero.nn.evaluator import TorchEvaluator
+from hexzero.nn.layout import GridLayout
+from hexzero.nn.muon import orthogonalise
+from hexzero.nn.network import Network, weights_of
+from hexzero.nn.quantised import QuantisedEvaluator
+from hexzero.nn.tiles import HAS_BYTE_PRODUCTS
+
+
+def observations(game, count=5):
+    batch, rng = hexenvs.vector_env(game.id, count, **game.options), np.random.default_rng(0)
+    step = batch.reset()
+    for _ in range(6):
+        step = batch.step(random_actions(step.action_mask, rng))
+    return step.observation
+
+
+def random_network(game, shape, device=CPU):
+    torch.manual_seed(0)
+    network = Network(game, shape, device)
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.1)
+    return network
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "channels"), [("tritium", 5, 32), ("trianglos", 3, 16), ("hex", 4, 24)]
+)
+def test_the_compiled_convolution_equals_pytorchs(name, size, channels):
+    game = hexenvs.make_game(name, size=size)
+    network = random_network(game, NetworkConfig(blocks=2, channels=channels))
+    planes = torch.from_numpy(observations(game))
+
+    def outputs_and_gradients():
+        outputs = network(planes)
+        loss = sum(output.square().mean() for output in outputs)
+        return *outputs, *torch.autograd.grad(loss, list(network.parameters()))
+
+    compiled = outputs_and_gradients()
+    network.layout = GridLayout(game.board, CPU)
+    torch.testing.assert_close(compiled, outputs_and_gradients(), rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.skipif(not HAS_BYTE_PRODUCTS, reason="this processor has no VNNI")
+@pytest.mark.parametrize(
+    ("name", "channels"), [("tritium", 32), ("trianglos", 32), ("tritt", 16), ("hex", 24)]
+)
+def test_8_bit_inference_is_close_to_float(name, channels):
+    game, shape = hexenvs.make_game(name), NetworkConfig(blocks=2, channels=channels)
+    network, planes = random_network(game, shape), observations(game)
+    quantised = QuantisedEvaluator(game, shape)
+    quantised.load(weights_of(network))
+    for rough, exact in zip(quantised(planes), TorchEvaluator(network, CPU)(planes), strict=True):
+        assert np.abs(rough - exact).max() < 0.03 * np.abs(exact).max()
+
+
+@every_name
+def test_weights_fit_any_board(name):
+    small, large = (hexenvs.make_game(name, size=size) for size in (3, 8))
+    network = Network(large, NetworkConfig(), CPU)
+    network.load_state_dict(Network(small, NetworkConfig(), CPU).state_dict())
+    shapes = [output.shape for output in network(torch.from_numpy(observations(large)))]
+    assert shapes == [(5, large.num_actions), (5,), (5,), (5, large.board.cells)]
+
+
+def test_the_gpu_layout_runs_in_mixed_precision():
+    game = hexenvs.make_game("mosaic")
+    network, planes = random_network(game, NetworkConfig()), torch.from_numpy(observations(game))
+    exact = network(planes).policy
+    network.layout = GridLayout(game.board, CPU)
+    with torch.autocast("cpu", torch.bfloat16):
+        rough = network(planes).policy
+    assert rough.dtype == torch.bfloat16
+    assert (rough - exact).abs().max() < 0.05 * exact.abs().max()
+
+
+def test_muon_evens_out_singular_values():
+    torch.manual_seed(0)
+    matrices = torch.randn(2, 56, 8) * torch.logspace(-1, 1, 8)
+    values = torch.linalg.svdvals(orthogonalise(matrices))
+    assert values.min() > 0.6 and values.max() < 1.3

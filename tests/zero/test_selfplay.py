@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_equal
+
+import hexenvs
+from envs.variants import every_name
+from hexzero.config import merge, resolve
+from hexzero.nn.device import CPU
+from hexzero.nn.network import Network, weights_of
+from hexzero.run.replay import ReplayWindow
+from hexzero.search.guided import margin_unit
+from hexzero.selfplay.actor import Actor
+from hexzero.selfplay.episodes import POLICY_SCALE, Episodes
+from hexzero.selfplay.placement import Placement, place
+from zero.support import TINY
+
+
+def self_play(name, games=30, options=None, **selfplay):
+    settings = {"game": name, "selfplay": selfplay, "options": options or {}}
+    config = resolve(merge(TINY, settings))
+    game = config.make_game()
+    actor = Actor(game, config, CPU, stream=(0,))
+    actor.load(weights_of(Network(game, config.network, CPU)))
+    finished = []
+    while len(finished) < games:
+        finished += actor.play().episodes.games()
+    return game, finished
+
+
+@every_name
+def test_games_replay_through_the_aec_environment_with_the_same_results(name):
+    options = {"pie": True} if name == "hex" else {}
+    game, games = self_play(name, 150, options, value_horizon=1.0, random_opening=0.0)
+    moves = set()
+    for steps in games:
+        env, agents = hexenvs.env(name, **game.options), []
+        for step in steps:
+            assert env.last()[0]["action_mask"][step["policy_actions"][step["policy"] > 0]].all()
+            agents.append(env.agent_selection)
+            moves.add(env.format_move(step["action"]))
+            env.step(step["action"])
+        assert all(env.terminations.values())
+        assert steps["value"].tolist() == [env.rewards[agent] for agent in agents]
+        first, second = env.scores() or (0, 0)
+        margins = [first - second if agent == "player_0" else second - first for agent in agents]
+        assert_allclose(steps["margin"] * margin_unit(game), margins, atol=1e-4)
+    assert ("swap" in moves) == ("swap" in game.special_actions)
+
+
+def test_a_random_opening_move_does_not_take_the_games_result():
+    _, games = self_play("hex", value_horizon=1.0, random_opening=3.0, options={"size": 6})
+    firsts = np.array([steps[0] for steps in games])
+    assert 0 < firsts["random"].mean() < 1
+    # An untrained network calls the opening even.
+    assert_equal(np.abs(firsts["value"]), 1 - firsts["random"])
+
+
+@pytest.mark.parametrize("name", ["tritium", "tritt", "trianglos"])
+def test_augmented_samples_are_samples_of_the_mirrored_game(name):
+    game, (steps, *_) = self_play(name, games=1)
+    expected = {}
+    for symmetry in game.symmetries:
+        mirrored = steps.copy()
+        mirrored["action"] = symmetry.actions[steps["action"]]
+        before, last = Episodes.of([mirrored]).replay(game)
+        owners = game.tally(last)[1][0]
+        for step, position, planes, mask in zip(steps, before, *game.observe(before), strict=True):
+            policy = np.zeros(game.num_actions)
+            np.add.at(
+                policy, symmetry.actions[step["policy_actions"]], step["policy"] / POLICY_SCALE
+            )
+            policy += (1 - policy.sum()) * mask / mask.sum()
+            ownership = (owners == position[0]).astype(int) - (owners == 1 - position[0])
+            targets = np.hstack([mask, policy, step["value"], step["margin"], ownership])
+            expected.setdefault(planes.tobytes(), []).append(targets)
+    window = ReplayWindow(game, 1000)
+    window.add(Episodes.of([steps]))
+    batch = window.draw(200, 1000, np.random.default_rng(0))
+    assert len({planes.tobytes() for planes in batch.planes}) > len(steps)
+    for planes, *targets in zip(*batch, strict=True):
+        candidates = expected[planes.tobytes()]
+        assert any(np.allclose(np.hstack(targets), each, atol=1e-5) for each in candidates)
+
+
+def test_the_window_keeps_the_newest_whole_games():
+    game, games = self_play("hex", games=60)
+    window = ReplayWindow(game, 100)
+    window.add(Episodes.of(games[:7]))
+    window.add(Episodes.of(games[7:]))
+    kept = window.episodes()
+    assert 100 - 9 < len(window) == len(kept.steps) <= 100
+    assert kept.steps.tobytes() == Episodes.of(games[-len(kept.lengths) :]).steps.tobytes()
+    newest = window.draw(50, recent=1, rng=np.random.default_rng(0))
+    assert_equal(newest.value, games[-1]["value"][-1])
+
+
+@pytest.mark.parametrize(
+    ("workers", "device", "room", "expected"),
+    [
+        (1, "cpu", None, Placement(inline=1)),
+        (2, "cpu", None, Placement(inline=1, processes=1)),
+        (16, "cpu", None, Placement(inline=4, processes=12, learner_threads=4)),
+        (8, "cuda", None, Placement(threads=8)),
+        (None, "cuda", 40, Placement(ray_actors=40)),
+    ],
+)
+def test_there_is_one_busy_thread_a_worker(workers, device, room, expected):
+    assert place(workers, device, room) == expected
