@@ -30,6 +30,8 @@ FULL = 127
 
 signed = cast(Callable[[Any], int], np.int64)
 """Use this in kernels where Python would use `int`, which in Numba leaves a uint8 unsigned."""
+unsigned = cast(Callable[[Any], int], np.uint64)
+"""For an index in a hot loop: it spares Numba's test for a negative one."""
 
 _SCRATCH_BYTES = 256
 
@@ -56,9 +58,20 @@ def copy_record(_typing: Any, target: Any, source: Any) -> Any:
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         size = context.get_constant(types.intp, target.size)
-        cgutils.raw_memcpy(builder, arguments[0], arguments[1], size, 1)
+        cgutils.raw_memmove(builder, arguments[0], arguments[1], size, 1)
 
     return (types.void(target, source), emit) if target == source else None
+
+
+@primitive
+def clear(_typing: Any, array: Any) -> Any:
+    """Zero a contiguous array of any type."""
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        view = context.make_array(array)(context, builder, arguments[0])
+        cgutils.memset(builder, view.data, builder.mul(view.nitems, view.itemsize), 0)
+
+    return (types.void(array), emit) if array.layout == "C" else None
 
 
 @primitive

@@ -18,7 +18,8 @@ class Kernels(NamedTuple):
     """A game's compiled rules. These signatures are provisional.
 
     Each takes `rules`, a structured array of one element, and `positions`, one of N. Outputs
-    arrive zeroed. Only `observe` and `tally` write anything for a finished game.
+    arrive zeroed, except those of `observe`, which clears each as it gets to it: that is quicker.
+    A finished game has no legal action.
     """
 
     step: Callable[[Array, Array, Array], None]
@@ -146,8 +147,8 @@ class Game(ABC):
         """(N, H, W, C) int8 planes, by default for the seats to act, and those seats' masks."""
         if observers is None:
             observers = positions[:, SEAT_BYTE].copy()
-        planes = np.zeros((len(positions), *self.observation_shape), np.int8)
-        masks = np.zeros((len(positions), self.num_actions), np.int8)
+        planes = np.empty((len(positions), *self.observation_shape), np.int8)
+        masks = np.empty((len(positions), self.num_actions), np.int8)
         records = np.frombuffer(positions, self.position_dtype)
         grids = np.frombuffer(planes, self._grid_dtype)
         self.kernels.observe(self._rules, records, observers, grids, masks)

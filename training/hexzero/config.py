@@ -48,12 +48,12 @@ class SearchConfig(Section):
     """The paper's c_scale: how far values may move the policy."""
     value_floor: _Positive = 0.05
     """Values that lie closer together than this are not stretched to the full scale."""
-    margin_weight: _Share = 0.6
+    margin_weight: _Share = 0.75
     """The share of the score margin, beside the result, in what the search maximises."""
 
 
 class SelfPlayConfig(Section):
-    games: int = Field(64, ge=1, le=65_536)
+    games: int = Field(32, ge=1, le=65_536)
     """Games that each worker plays at once."""
     random_opening: float = Field(1.0, ge=0, le=100)
     """The mean number of uniformly random steps that a game starts with."""
@@ -69,11 +69,11 @@ class ReplayConfig(Section):
 
 
 class LearnerConfig(Section):
-    iteration_samples: _Count = 2048
+    iteration_samples: _Count = 1024
     """New samples that start an iteration."""
     reuse: float = Field(3.0, gt=0, le=1000)
     """How often each sample is trained on, on average."""
-    batch_size: _Count = 256
+    batch_size: _Count = 128
     learning_rate: _Positive = 0.006
     decay_samples: _Count = 200_000
     """The rate falls as 1 / sqrt(1 + samples / decay_samples)."""

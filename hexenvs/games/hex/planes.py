@@ -1,41 +1,36 @@
 """What a seat sees of a Hex position."""
 
+from typing import Any
+
 import numpy as np
 
-from hexenvs.compiled import FULL, ONGOING, Array, kernel, signed
-from hexenvs.games.hex.rules import FAR, NEAR, STONES, can_swap, mark_legal
+from hexenvs.compiled import FULL, ONGOING, Array, clear, inlined, kernel, signed
+from hexenvs.games.hex.rules import LINKS, can_swap, mark_legal
 from hexenvs.planes import Planes
 
 EDGES = ("near", "far")
 PLANES = Planes("own", "opponent", ("linked", EDGES), "board", "to_act", "vertical", "can_swap")
 
 
-def _looks() -> Array:
-    """A cell's eight planes as one word, by observer, turn, right to swap and contents."""
-    observer, to_act, swappable, contents = np.indices((2, 2, 2, 16))
-    stones = np.array(STONES)
-    planes = [
-        contents & stones[observer],
-        contents & stones[1 - observer],
-        contents & NEAR,
-        contents & FAR,
-        np.ones_like(contents),
-        to_act,
-        observer == 0,
-        swappable,
-    ]
-    return (FULL * (np.stack(planes, axis=-1) != 0)).astype(np.int8).view(np.uint64)[..., 0].copy()
-
-
-_LOOKS = _looks()
+@inlined
+def _as_planes(bits: int) -> Any:
+    """Four bits as four lit or dark bytes, the lowest first."""
+    ones = np.uint32(np.uint32(bits) * np.uint32(0x0020_4081)) & np.uint32(0x0101_0101)
+    return np.uint64(np.uint32(ones * np.uint32(FULL)))
 
 
 @kernel
 def observe(rules: Array, positions: Array, observers: Array, grids: Array, masks: Array) -> None:
+    """A cell's eight planes are one little-endian word, so this loop runs on vectors."""
     words = grids.view(np.uint64)
     for game, position in enumerate(positions):
+        observer = signed(observers[game])
+        clear(masks[game])
         mark_legal(rules[0], position, masks[game])
-        to_act = position.seat == observers[game] and position.result == ONGOING
-        looks = _LOOKS[observers[game], signed(to_act), signed(can_swap(rules[0], position))]
+        to_act = position.seat == observer and position.result == ONGOING
+        facts = 1 | to_act << 1 | (observer == 0) << 2 | can_swap(rules[0], position) << 3
+        shared = _as_planes(facts) << np.uint64(32)
         for cell in range(rules[0].board.cells):
-            words[game, cell] = looks[position.cell[cell]]
+            contents = position.cell[cell]
+            turned = contents & LINKS | contents >> 1 & 1 | (contents & 1) << 1
+            words[game, cell] = shared | _as_planes(turned if observer else contents)

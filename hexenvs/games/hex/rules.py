@@ -17,9 +17,8 @@ from hexenvs.compiled import (
     won_by,
 )
 
-# A cell is a set of these bits: whose stone it holds, and which of that seat's edges the
+# A cell holds the bit 1 << seat for a stone, and these for the edges of that seat which the
 # stone's chain touches. The near edge is the top or the left one.
-STONES = (1, 2)
 NEAR, FAR = 4, 8
 LINKS = NEAR | FAR
 

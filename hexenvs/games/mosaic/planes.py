@@ -1,5 +1,7 @@
 """What a seat sees of a Mosaic position."""
 
+import numpy as np
+
 from hexenvs.compiled import (
     FULL,
     NOBODY,
@@ -8,7 +10,7 @@ from hexenvs.compiled import (
     Record,
     amount,
     cell_scratch,
-    copy_record,
+    clear,
     inlined,
     kernel,
     lit,
@@ -19,11 +21,11 @@ from hexenvs.games.mosaic.rules import (
     FLIP_PLANE,
     PASS_PLANE,
     can_flip,
-    can_place,
     groups_touched,
     in_reach,
+    may_place,
 )
-from hexenvs.planes import Planes
+from hexenvs.planes import Planes, partition, spread
 
 PLANES = Planes(
     "board",
@@ -62,10 +64,12 @@ def _write_shared(position: Record, observer: int, cell: Record) -> None:
 def _write_empty(board: Record, position: Record, observer: int, index: int, cell: Record) -> bool:
     """Also says whether the seat to act may place here."""
     own, opponent = observer, 1 - observer
-    own_place = can_place(board, position, own, index)
-    opponent_place = can_place(board, position, opponent, index)
-    cell.own_groups_touched = groups_touched(board, position, own, index) * _PER_GROUP
-    cell.opponent_groups_touched = groups_touched(board, position, opponent, index) * _PER_GROUP
+    own_groups = groups_touched(board, position, own, index)
+    opponent_groups = groups_touched(board, position, opponent, index)
+    own_place = may_place(own_groups, opponent_groups)
+    opponent_place = may_place(opponent_groups, own_groups)
+    cell.own_groups_touched = own_groups * _PER_GROUP
+    cell.opponent_groups_touched = opponent_groups * _PER_GROUP
     cell.own_place = lit(own_place)
     cell.opponent_place = lit(opponent_place)
     return (own_place if position.seat == own else opponent_place) & (not position.flipping)
@@ -76,14 +80,14 @@ def _write_tile(board: Record, position: Record, observer: int, index: int, cell
     """Also says whether the seat to act may flip this tile."""
     owner = signed(position.owner[index])
     is_own = owner == observer
-    touched = groups_touched(board, position, 1 - owner, index) * _PER_GROUP
-    flippable = can_flip(board, position, 1 - owner, index)
+    joined = groups_touched(board, position, 1 - owner, index)
+    flippable = can_flip(board, position, 1 - owner, index, joined)
     cell.own = lit(is_own)
     cell.opponent = lit(not is_own)
     cell.flipped = lit(position.flipped[index])
-    cell.arcs = ARCS[position.around[owner, index]] * _PER_GROUP
-    cell.own_groups_touched = 0 if is_own else touched
-    cell.opponent_groups_touched = touched if is_own else 0
+    cell.arcs = ARCS[position.around[np.uint8(owner), index]] * _PER_GROUP
+    cell.own_groups_touched = joined * _PER_GROUP * (not is_own)
+    cell.opponent_groups_touched = joined * _PER_GROUP * is_own
     cell.own_flip = lit(flippable & (not is_own))
     cell.opponent_flip = lit(flippable & is_own)
     return bool(flippable & (owner != position.seat) & in_reach(board, position, index))
@@ -92,23 +96,27 @@ def _write_tile(board: Record, position: Record, observer: int, index: int, cell
 @kernel
 def observe(rules: Array, positions: Array, observers: Array, grids: Array, masks: Array) -> None:
     board = rules[0].board
-    sizes = cell_scratch()
+    cells = board.cells
+    sizes, order = cell_scratch(), cell_scratch()
     for game, position in enumerate(positions):
         observer, grid, mask = signed(observers[game]), grids[game], masks[game]
+        clear(grid)
+        clear(mask)
         _write_shared(position, observer, grid[board.slot[0]])
-        for index in range(1, board.cells):
-            copy_record(grid[board.slot[index]], grid[board.slot[0]])
+        spread(board, grid)
+        empties = partition(board, position.owner, NOBODY, order)
         sizes[:] = 0
-        for index in range(board.cells):
+        for index in order[empties:cells]:
             sizes[position.group[index]] += 1
         can_move = False
-        for index in range(board.cells):
+        for index in order[:empties]:
+            allowed = _write_empty(board, position, observer, index, grid[board.slot[index]])
+            mask[index] = allowed
+            can_move |= allowed
+        flips = mask[FLIP_PLANE * cells :]
+        for index in order[empties:cells]:
             cell = grid[board.slot[index]]
-            if position.owner[index] == NOBODY:
-                mask[index] = allowed = _write_empty(board, position, observer, index, cell)
-            else:
-                cell.group_size = amount(sizes[position.group[index]], _PER_TILE)
-                allowed = _write_tile(board, position, observer, index, cell)
-                mask[FLIP_PLANE * board.cells + index] = allowed
+            cell.group_size = amount(sizes[position.group[index]], _PER_TILE)
+            flips[index] = allowed = _write_tile(board, position, observer, index, cell)
             can_move |= allowed
         mask[PASS_PLANE * board.cells] = not can_move and position.result == ONGOING

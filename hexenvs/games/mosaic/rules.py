@@ -26,6 +26,7 @@ from hexenvs.compiled import (
     inlined,
     kernel,
     signed,
+    unsigned,
     won_by,
 )
 
@@ -54,7 +55,8 @@ _ARC_STARTS = np.array([(starts * 3)[:3] if starts else [0] * 3 for starts in _S
 
 @inlined
 def groups_touched(board: Record, position: Record, seat: int, cell: int) -> int:
-    around = position.around[seat, cell]
+    cell = unsigned(cell)
+    around = position.around[unsigned(seat), cell]
     first = position.group[board.neighbours[cell, _ARC_STARTS[around, 0]]]
     second = position.group[board.neighbours[cell, _ARC_STARTS[around, 1]]]
     third = position.group[board.neighbours[cell, _ARC_STARTS[around, 2]]]
@@ -90,17 +92,15 @@ def _label_pieces(board: Record, position: Record, cut: int, labels: Array) -> i
 
 
 @inlined
-def can_place(board: Record, position: Record, seat: int, cell: int) -> bool:
-    """For an empty cell."""
-    welcome = (position.around[seat, cell] == 0) | (position.around[1 - seat, cell] != 0)
-    return bool(welcome & (groups_touched(board, position, seat, cell) < 2))
+def may_place(own_groups: int, enemy_tiles: int) -> bool:
+    """For an empty cell, given what it touches."""
+    return (own_groups == 0) | ((own_groups == 1) & (enemy_tiles != 0))
 
 
 @inlined
-def can_flip(board: Record, position: Record, seat: int, cell: int) -> bool:
+def can_flip(board: Record, position: Record, seat: int, cell: int, joined: int) -> bool:
     """For an enemy tile: it must join more groups than it leaves pieces of the enemy's."""
-    joined = groups_touched(board, position, seat, cell)
-    pieces = signed(ARCS[position.around[1 - seat, cell]])
+    pieces = signed(ARCS[position.around[unsigned(1 - seat), cell]])
     if (position.loops[1 - seat] > 0) & (pieces >= joined) & (joined >= 2):
         pieces = _label_pieces(board, position, cell, cell_scratch())
     return (joined >= 2) & (pieces < joined)
@@ -120,10 +120,11 @@ def in_reach(board: Record, position: Record, cell: int) -> bool:
 @inlined
 def _can_use(board: Record, position: Record, seat: int, cell: int) -> bool:
     """Whether the seat may place on the cell, if empty, or else flip its tile."""
-    if position.owner[cell] == NOBODY:
-        return not position.flipping and can_place(board, position, seat, cell)
-    is_target = position.owner[cell] != seat and in_reach(board, position, cell)
-    return is_target and can_flip(board, position, seat, cell)
+    groups, owner = groups_touched(board, position, seat, cell), position.owner[cell]
+    if (owner == 1 - seat) & (groups >= 2):
+        return in_reach(board, position, cell) and can_flip(board, position, seat, cell, groups)
+    may_start = (owner == NOBODY) & (not position.flipping)
+    return bool(may_start & may_place(groups, position.around[unsigned(1 - seat), cell]))
 
 
 @inlined

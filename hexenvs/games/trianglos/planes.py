@@ -3,30 +3,28 @@
 from hexenvs.board import DIRECTIONS
 from hexenvs.compiled import (
     FULL,
-    NOBODY,
     ONGOING,
     Array,
     Record,
     amount,
     cell_scratch,
-    copy_record,
+    clear,
     inlined,
     kernel,
     lit,
     signed,
+    unsigned,
 )
 from hexenvs.games.trianglos.rules import (
     FIRST_TRIANGLE_PLANE,
-    PASS,
-    SPECIALS_PLANE,
-    SWAP,
-    can_place,
     can_swap,
     list_captures,
+    list_placements,
     list_triangles,
+    mark_legal,
     new_action_list,
 )
-from hexenvs.planes import Planes
+from hexenvs.planes import Planes, spread
 from hexenvs.symmetry import SIDES
 
 TRIANGLES = tuple(f"{direction}_{side}" for direction in DIRECTIONS for side in SIDES)
@@ -103,36 +101,25 @@ def observe(rules: Array, positions: Array, observers: Array, grids: Array, mask
     board = rules[0].board
     actions = new_action_list(rules[0])
     per_ring = FULL // rules[0].ring[0]
-    empty = cell_scratch()
     for game, position in enumerate(positions):
-        observer, grid, mask = signed(observers[game]), grids[game], masks[game]
+        observer, grid = signed(observers[game]), grids[game]
+        clear(grid)
+        clear(masks[game])
         _write_shared(rules[0], position, observer, grid[board.slot[0]])
-        for index in range(1, board.cells):
-            copy_record(grid[board.slot[index]], grid[board.slot[0]])
-        empties = 0
+        spread(board, grid)
         for index in range(board.cells):
-            cell = grid[board.slot[index]]
-            cell.own = lit(position.stone[index] == observer)
-            cell.opponent = lit(position.stone[index] == 1 - observer)
+            cell, stone = grid[board.slot[index]], position.stone[index]
+            cell.own, cell.opponent = lit(stone == observer), lit(stone == 1 - observer)
             cell.ring = rules[0].ring[index] * per_ring
-            empty[empties] = index
-            empties += position.stone[index] == NOBODY
-        moves = 0
-        for index in empty[:empties]:
-            cell = grid[board.slot[index]]
-            own = can_place(rules[0], position, observer, index)
-            opponent = can_place(rules[0], position, 1 - observer, index)
-            cell.own_place, cell.opponent_place = lit(own), lit(opponent)
-            mask[index] = own if position.seat == observer else opponent
-            moves += mask[index]
         for seat in range(2):
-            count = list_triangles(rules[0], position, seat, actions)
-            _write_triangles(rules[0], position, observer, seat, actions[:count], grid)
+            triangles = list_triangles(rules[0], position, seat, actions)
+            count = list_placements(rules[0], position, seat, actions, triangles)
+            _write_triangles(rules[0], position, observer, seat, actions[:triangles], grid)
+            for listed in range(triangles, count):
+                cell = grid[board.slot[unsigned(actions[listed])]]
+                if seat == observer:
+                    cell.own_place = FULL
+                else:
+                    cell.opponent_place = FULL
             if seat == position.seat:
-                moves += count
-                for listed in range(count):
-                    mask[actions[listed]] = True
-        mask[SPECIALS_PLANE * board.cells + PASS] = moves == 0
-        mask[SPECIALS_PLANE * board.cells + SWAP] = can_swap(rules[0], position)
-        if position.result != ONGOING:
-            mask[:] = False
+                mark_legal(rules[0], position, actions[:count], masks[game])

@@ -7,12 +7,14 @@ In a triangle move, A goes straight away from C to B, and C goes to D:
       . . .        travel: C to D       base: C to B       across: B to D
      C A . B
 
-Every line of the board is kept as a bit set for each seat and direction, so what a cell sees
-along a line is one shift.
+Moves are found for all stones at once, on bitboards. Every line of the board is also kept as a
+bit set for each seat and direction, so what one cell sees along a line is one shift.
 """
 
 import numpy as np
 
+from hexenvs import bitboard
+from hexenvs.bitboard import PLACES, STRIDES, USED_WORDS, WORDS, Bitboard, has_any, shifted
 from hexenvs.board import CELL_SLOTS, GEOMETRY, Board
 from hexenvs.compiled import (
     HEADER,
@@ -27,6 +29,7 @@ from hexenvs.compiled import (
     random_below,
     signed,
     trailing_zeros,
+    unsigned,
     won_by,
 )
 
@@ -43,11 +46,13 @@ RULES = np.dtype(
         ("friends_block", "?"),
         ("stall_limit", "i8"),
         ("max_steps", "i8"),
+        ("on_board", "i8", WORDS),
+        ("place", "i8", CELL_SLOTS),  # a cell's bit in a bitboard
+        ("cell", "u1", PLACES),
         ("ring", "u1", CELL_SLOTS),
-        # By cell and direction: the line it lies on, its bit there, and the cells to the edge.
+        # By cell and direction: the line it lies on, and its bit there.
         ("line", "u1", (CELL_SLOTS, 6)),
         ("bit", "u1", (CELL_SLOTS, 6)),
-        ("room", "u1", (CELL_SLOTS, 6)),
         ("walk", "u1", (CELL_SLOTS, 6, _LONGEST_LINE)),  # the cell at each distance
     ],
     align=True,
@@ -62,6 +67,7 @@ POSITION = np.dtype(
         ("steps", "i2"),
         ("stones", "i2", 2),
         ("stone", "u1", CELL_SLOTS),
+        ("bits", "i8", (2, WORDS)),
         ("lines", "i4", (2, 6 * _LONGEST_LINE)),
     ],
     align=True,
@@ -71,8 +77,8 @@ POSITION = np.dtype(
 @inlined
 def _along(rules: Record, position: Record, seat: int, cell: int, direction: int) -> int:
     """Bit i is set if the seat has a stone i steps from the cell."""
-    line = position.lines[np.uint8(seat), rules.line[np.uint8(cell), np.uint8(direction)]]
-    return signed(line) >> signed(rules.bit[np.uint8(cell), np.uint8(direction)])
+    line = position.lines[unsigned(seat), rules.line[unsigned(cell), unsigned(direction)]]
+    return signed(line) >> signed(rules.bit[unsigned(cell), unsigned(direction)])
 
 
 @inlined
@@ -87,6 +93,7 @@ def _toggle(rules: Record, position: Record, seat: int, cell: int) -> None:
     arriving = position.stone[cell] == NOBODY
     position.stone[cell] = seat if arriving else NOBODY
     position.stones[seat] += 1 if arriving else -1
+    bitboard.toggle(position.bits[seat], rules.place[cell])
     for direction in range(6):
         position.lines[seat, rules.line[cell, direction]] ^= 1 << rules.bit[cell, direction]
 
@@ -98,95 +105,97 @@ def _in_sight(rules: Record, friends: int) -> int:
 
 
 @inlined
-def can_place(rules: Record, position: Record, seat: int, cell: int) -> bool:
-    """For an empty cell."""
-    seen_freely = 0
-    for direction in range(6):
-        friends = _in_sight(rules, _ahead(rules, position, seat, cell, direction))
-        enemies = _ahead(rules, position, 1 - seat, cell, direction)
-        seen_freely |= friends & ((enemies & -enemies) - 1)
-    return seen_freely <= 1
+def _list_cells(rules: Record, bits: Bitboard, offset: int, actions: Array, count: int) -> int:
+    """Append each cell plus `offset`, and return the new length of the list."""
+    for index in range(USED_WORDS):
+        word = bitboard.word(bits, index)
+        while word:
+            actions[count] = offset + rules.cell[unsigned(64 * index + trailing_zeros(word))]
+            count += 1
+            word &= word - 1
+    return count
 
 
 @inlined
-def _sees_farther(
-    rules: Record, position: Record, seat: int, corner: int, travel: int, across: int, side: int
-) -> bool:
-    """Whether the stone on `corner` would have a longer line of sight after its move."""
-    target = rules.walk[corner, travel, side]
-    side_bit = 1 << (side - 1)
+def _sets(rules: Record, position: Record, seat: int) -> tuple[Bitboard, Bitboard, Bitboard]:
+    """The seat's stones, the enemy's, and the empty cells."""
+    own, enemy = bitboard.load(position.bits[seat]), bitboard.load(position.bits[1 - seat])
+    return own, enemy, bitboard.load(rules.on_board) & ~(own | enemy)
+
+
+@inlined
+def list_placements(rules: Record, position: Record, seat: int, actions: Array, count: int) -> int:
+    own, _, empty = _sets(rules, position, seat)
+    clear = empty if rules.friends_block else empty | own
+    allowed = empty
+    for stride in STRIDES:
+        seeing = shifted(own, stride) & clear  # neighbours, whose line of sight has length 0
+        while has_any(seeing):
+            seeing = shifted(seeing, stride) & clear
+            allowed = allowed & ~seeing
+    return _list_cells(rules, allowed, 0, actions, count)
+
+
+@inlined
+def _list_shapes(rules: Record, position: Record, seat: int, actions: Array) -> int:
+    """List the triangle moves that are legal but for the rule on the longest line of sight.
+
+    Each triangle grows a row at a time, and is represented by its corner D.
+    """
+    own, enemy, empty = _sets(rules, position, seat)
+    passable, count = enemy | empty, 0
+    for plane in range(12):
+        travel, right = plane >> 1, plane & 1
+        forward = STRIDES[travel]
+        across = STRIDES[_TURNED[travel, _LEFT if right else _RIGHT]]
+        # What lies on B as seen from D, and whether the rest of that row holds no friend.
+        own_b, passable_b, empty_b, open_row = own, passable, empty, passable
+        without_a, with_a, found = own, own & empty, own & empty
+        while has_any(without_a | with_a):
+            own_b, passable_b = shifted(own_b, across), shifted(passable_b, across)
+            empty_b = shifted(empty_b, across)
+            without_a = shifted(without_a, forward) & open_row
+            with_a = shifted(with_a, forward) & open_row
+            found = found | with_a & empty_b & empty
+            with_a = with_a & passable_b | without_a & own_b
+            without_a = without_a & passable_b
+            open_row = open_row & passable_b
+        if has_any(found):
+            offset = (FIRST_TRIANGLE_PLANE + plane) * rules.board.cells
+            count = _list_cells(rules, found, offset, actions, count)
+    return count
+
+
+@inlined
+def _sees_farther(rules: Record, position: Record, seat: int, action: int) -> bool:
+    """Whether the second stone's longest line of sight would be longer after the move."""
+    corner, base, across, side = triangle_of(rules, position, seat, action)
+    target = rules.walk[rules.walk[corner, base, side], across, side]
+    to_c, to_b = (
+        _TURNED[(action_plane(rules, action) - FIRST_TRIANGLE_PLANE) >> 1, _BACK],
+        _TURNED[across, _BACK],
+    )
     before = after = 0
     for direction in range(6):
         before |= _in_sight(rules, _ahead(rules, position, seat, corner, direction))
-        friends = _ahead(rules, position, seat, target, direction)
-        friends ^= side_bit * (direction == _TURNED[travel, _BACK])  # C has left
-        friends ^= side_bit * (direction == _TURNED[across, _BACK])  # A has arrived
-        after |= _in_sight(rules, friends)
+        moved = ((direction == to_c) | (direction == to_b)) << (side - 1)  # C leaves, A arrives
+        after |= _in_sight(rules, _ahead(rules, position, seat, target, direction) ^ moved)
     return bool(leading_zeros(after) < leading_zeros(before))
-
-
-@inlined
-def _list_from(
-    rules: Record, position: Record, seat: int, corner: int, base: int, right: int,
-    actions: Array, count: int,
-) -> int:  # fmt: skip
-    """Append the moves of one corner stone with one base, growing the triangle row by row."""
-    turn = _LEFT if right else _RIGHT
-    travel = _TURNED[base, turn]
-    across = _TURNED[travel, turn]
-    on_base = _ahead(rules, position, seat, corner, base)
-    longest = min(
-        signed(rules.room[corner, base]),
-        signed(rules.room[corner, travel]),
-        trailing_zeros(on_base & (on_base - 1)),
-    )
-    for side in range(1, longest + 1):
-        first = rules.walk[corner, base, side]
-        if _ahead(rules, position, seat, first, across) & ((1 << side) - 1):
-            break
-        second = rules.walk[corner, travel, side]
-        is_open = (position.stone[first] == NOBODY) & (position.stone[second] == NOBODY)
-        if is_open & (side > trailing_zeros(on_base)) and _sees_farther(
-            rules, position, seat, corner, travel, across, side
-        ):
-            actions[count] = (
-                FIRST_TRIANGLE_PLANE + 2 * travel + right
-            ) * rules.board.cells + second
-            count += 1
-    return count
 
 
 @inlined
 def list_triangles(rules: Record, position: Record, seat: int, actions: Array) -> int:
     """Write the seat's triangle moves into `actions` and return their number."""
-    corners = cell_scratch()
-    stones = count = 0
-    for cell in range(rules.board.cells):
-        corners[stones] = cell
-        stones += position.stone[cell] == seat
-    for corner in corners[:stones]:
-        # Most bases fail at once: B must lie beyond A and before the next friend or the edge,
-        # and the travel must be clear for as long.
-        bases = 0
-        for base in range(6):
-            friends = _ahead(rules, position, seat, corner, base)
-            shortest = trailing_zeros(friends) + 2
-            fits = shortest <= _clear(rules, friends & (friends - 1), corner, base)
-            for right, turn in enumerate((_RIGHT, _LEFT)):
-                travel = (base + turn) % 6
-                clear = _clear(rules, _ahead(rules, position, seat, corner, travel), corner, travel)
-                bases |= (fits & (shortest <= clear)) << (2 * base + right)
-        while bases:
-            base, right = trailing_zeros(bases) >> 1, trailing_zeros(bases) & 1
-            count = _list_from(rules, position, seat, signed(corner), base, right, actions, count)
-            bases &= bases - 1
+    count = 0
+    for listed in range(_list_shapes(rules, position, seat, actions)):
+        actions[count] = actions[listed]
+        count += _sees_farther(rules, position, seat, actions[listed])
     return count
 
 
 @inlined
-def _clear(rules: Record, friends: int, cell: int, direction: int) -> int:
-    """How many cells lie ahead before one of `friends` or the edge."""
-    return min(signed(trailing_zeros(friends)), signed(rules.room[cell, direction]))
+def action_plane(rules: Record, action: int) -> int:
+    return signed(np.uint32(action) // np.uint32(rules.board.cells))
 
 
 @inlined
@@ -194,7 +203,8 @@ def triangle_of(
     rules: Record, position: Record, seat: int, action: int
 ) -> tuple[int, int, int, int]:
     """The corner C, the base and across directions, and the side length of a legal move."""
-    plane, target = divmod(action, rules.board.cells)
+    plane = action_plane(rules, action)
+    target = action - plane * rules.board.cells
     travel, right = (plane - FIRST_TRIANGLE_PLANE) >> 1, (plane - FIRST_TRIANGLE_PLANE) & 1
     back = _TURNED[travel, _BACK]
     side = trailing_zeros(_ahead(rules, position, seat, target, back)) + 1
@@ -230,21 +240,33 @@ def new_action_list(rules: Record) -> Array:
 
 
 @inlined
-def _list_legal(rules: Record, position: Record, actions: Array) -> int:
-    seat, cells = signed(position.seat), rules.board.cells
-    count = list_triangles(rules, position, seat, actions)
-    empty = cell_scratch()
-    empties = 0
-    for cell in range(cells):
-        empty[empties] = cell
-        empties += position.stone[cell] == NOBODY
-    for cell in empty[:empties]:
-        actions[count] = cell
-        count += can_place(rules, position, seat, cell)
-    if count == 0 or can_swap(rules, position):
-        actions[count] = SPECIALS_PLANE * cells + (SWAP if count else PASS)
-        count += 1
-    return count
+def _random_action(rules: Record, position: Record, actions: Array, generator: Array) -> int:
+    seat, specials = signed(position.seat), SPECIALS_PLANE * rules.board.cells
+    count = list_placements(
+        rules, position, seat, actions, _list_shapes(rules, position, seat, actions)
+    )
+    actions[count] = specials + SWAP
+    count += can_swap(rules, position)
+    while count:
+        chosen = random_below(count, generator)
+        action = signed(actions[chosen])
+        if not rules.board.cells <= action < specials or _sees_farther(
+            rules, position, seat, action
+        ):
+            return action
+        count -= 1
+        actions[chosen] = actions[count]
+    return signed(specials + PASS)
+
+
+@inlined
+def mark_legal(rules: Record, position: Record, listed: Array, mask: Array) -> None:
+    """`listed` holds the placements and triangle moves of the seat to act."""
+    if position.result == ONGOING:
+        for action in listed:
+            mask[unsigned(action)] = True
+        mask[SPECIALS_PLANE * rules.board.cells + PASS] = len(listed) == 0
+        mask[SPECIALS_PLANE * rules.board.cells + SWAP] = can_swap(rules, position)
 
 
 @inlined
@@ -312,9 +334,10 @@ def step(rules: Array, positions: Array, actions: Array) -> None:
 def legal(rules: Array, positions: Array, masks: Array) -> None:
     actions = new_action_list(rules[0])
     for index, position in enumerate(positions):
-        if position.result == ONGOING:
-            for listed in range(_list_legal(rules[0], position, actions)):
-                masks[index, actions[listed]] = True
+        seat = signed(position.seat)
+        triangles = list_triangles(rules[0], position, seat, actions)
+        count = list_placements(rules[0], position, seat, actions, triangles)
+        mark_legal(rules[0], position, actions[:count], masks[index])
 
 
 @kernel
@@ -322,8 +345,7 @@ def playout(rules: Array, positions: Array, generator: Array) -> None:
     actions = new_action_list(rules[0])
     for position in positions:
         while position.result == ONGOING:
-            count = _list_legal(rules[0], position, actions)
-            _play(rules[0], position, actions[random_below(count, generator)])
+            _play(rules[0], position, _random_action(rules[0], position, actions, generator))
 
 
 @kernel
@@ -336,6 +358,10 @@ def tally(rules: Array, positions: Array, scores: Array, owners: Array) -> None:
 
 def set_up(board: Board, rules: Record, start: Record) -> None:
     rules["ring"][: board.cells] = board.rings()
+    rules["place"][: board.cells] = places = board.coordinates @ (bitboard.ROW, 1)
+    rules["cell"][places] = np.arange(board.cells)
+    on_board = np.isin(np.arange(64 * WORDS), places)
+    rules["on_board"] = np.packbits(on_board, bitorder="little").view("<i8")
     for direction in range(6):
         firsts = [cell for cell in range(board.cells) if not board.ray(cell, (direction + 3) % 6)]
         for number, first in enumerate(firsts):
@@ -343,6 +369,5 @@ def set_up(board: Board, rules: Record, start: Record) -> None:
             for bit, cell in enumerate(line):
                 rules["line"][cell, direction] = direction * _LONGEST_LINE + number
                 rules["bit"][cell, direction] = bit
-                rules["room"][cell, direction] = len(line) - 1 - bit
                 rules["walk"][cell, direction, : len(line) - bit] = line[bit:]
     start["stone"] = start["last_placer"] = NOBODY

@@ -10,6 +10,7 @@ from hexenvs.compiled import (
     Record,
     amount,
     cell_scratch,
+    clear,
     copy_record,
     inlined,
     kernel,
@@ -22,9 +23,8 @@ from hexenvs.games.tritium.rules import (
     flag_lead,
     is_free,
     mark_legal,
-    score_lead,
 )
-from hexenvs.planes import Planes
+from hexenvs.planes import Planes, partition, spread
 
 PLANES = Planes(
     "board",
@@ -53,6 +53,8 @@ PLANES = Planes(
 _PER_TILE = 8
 _PER_POINT = 4
 _PER_FLAG = 42
+_TILES = (np.arange(256).astype(np.int8).astype(int) * _PER_TILE).clip(0, FULL).astype(np.int8)
+"""`amount(count, _PER_TILE)`, by the count's low byte."""
 
 # What one region adds to a merged one, packed so that a merge is a sum of whole numbers.
 _SIZE, _FLAGS, _LEAD, _POINTS = 0, 16, 32, 48
@@ -61,12 +63,17 @@ _BIAS = 0x1000_1000_1000_1000  # keeps a negative field from borrowing from the 
 
 @inlined
 def _field(packed: int, shift: int) -> int:
-    """One signed 16-bit field of a packed sum."""
-    return (((packed + _BIAS) >> shift) & 0xFFFF) - 0x1000
+    """One signed 16-bit field of a packed sum that started from _BIAS."""
+    return (packed >> shift & 0xFFFF) - 0x1000
 
 
 @inlined
-def _write_shared(rules: Record, position: Record, observer: int, cell: Record) -> None:
+def _sign(number: int) -> int:
+    return signed(number > 0) - signed(number < 0)
+
+
+@inlined
+def _write_shared(rules: Record, position: Record, observer: int, lead: int, cell: Record) -> None:
     cell.board = FULL
     cell.to_act = lit(position.seat == observer and position.result == ONGOING)
     cell.passed = lit(position.passes > 0)
@@ -74,78 +81,80 @@ def _write_shared(rules: Record, position: Record, observer: int, cell: Record) 
     cell.opponent_ready_flags = amount(position.ready_flags[1 - observer], _PER_FLAG)
     cell.own_first_flag = lit(position.first_flagger == observer)
     cell.opponent_first_flag = lit(position.first_flagger == 1 - observer)
-    lead = score_lead(rules, position, observer)
     cell.ahead = amount(lead, _PER_POINT)
     cell.behind = amount(-lead, _PER_POINT)
     for colour in range(3):
-        cell.supply[colour] = position.supply[colour] * FULL // (rules.board.cells // 3)
+        cell.supply[colour] = np.uint32(position.supply[colour] * FULL) // np.uint32(
+            rules.centre * 2 // 3
+        )
 
 
 @inlined
-def _write_tile(position: Record, observer: int, index: int, cell: Record) -> None:
-    region = position.region[index]
-    lead = flag_lead(position, region, observer)
-    size = amount(position.region_size[region], _PER_TILE)
-    cell.tile[position.tile[index]] = FULL
-    cell.own_flag = lit(position.flag[index] == observer)
-    cell.opponent_flag = lit(position.flag[index] == 1 - observer)
+def _write_region(position: Record, observer: int, region: int, cell: Record) -> int:
+    """Write what all tiles of a region share, and return its packed summary."""
+    size, lead = signed(position.region_size[region]), flag_lead(position, region, observer)
+    free = is_free(position, region)
+    cell.tile[position.tile[region]] = FULL
     cell.own_region = amount(lead, _PER_FLAG)
     cell.opponent_region = amount(-lead, _PER_FLAG)
-    cell.free_region = lit(is_free(position, region))
-    cell.region_size = size
-    cell.free_size = size if is_free(position, region) else 0
+    cell.free_region = lit(free)
+    cell.region_size = amount(size, _PER_TILE)
+    cell.free_size = amount(size, _PER_TILE) * free
+    points = _sign(lead) * size
+    return (size << _SIZE) + ((not free) << _FLAGS) + (lead << _LEAD) + (points << _POINTS)
 
 
 @inlined
 def _write_open(
-    rules: Record, position: Record, index: int, summaries: Array, seen_from: Array, cell: Record
-) -> None:
+    rules: Record, position: Record, index: int, summaries: Array, seen_from: Array, sums: Array,
+    cell: Record,
+) -> None:  # fmt: skip
     """Show what a tile of each colour would do here, which takes more than a local view."""
-    cell.open = FULL
-    orange = purple = green = 0
+    sums[0] = sums[1] = sums[2] = _BIAS
     for direction in range(6):
         neighbour = rules.board.neighbours[index, direction]
-        region, colour = position.region[neighbour], position.tile[neighbour]
-        summary = summaries[region] * (seen_from[region] != index)
+        region = position.region[neighbour]
+        sums[position.tile[neighbour]] += summaries[region] * (seen_from[region] != index)
         seen_from[region] = index
-        orange += summary * (colour == 0)
-        purple += summary * (colour == 1)
-        green += summary * (colour == 2)
-    for colour, merged in enumerate((orange, purple, green)):
-        size = _field(merged, _SIZE) + 1
-        swing = np.sign(_field(merged, _LEAD)) * size - _field(merged, _POINTS)
-        step = _PER_TILE * (position.supply[colour] > 0)
-        cell.would_gain[colour] = amount(swing, step)
-        cell.would_lose[colour] = amount(-swing, step)
-        cell.would_free[colour] = amount(size * (_field(merged, _FLAGS) == 0), step)
-
-
-@inlined
-def _summary(position: Record, region: int, observer: int) -> int:
-    size = signed(position.region_size[region])
-    flags = position.region_flags[region, 0] + position.region_flags[region, 1]
-    lead = flag_lead(position, region, observer)
-    points = np.sign(lead) * size
-    return signed((size << _SIZE) + (flags << _FLAGS) + (lead << _LEAD) + (points << _POINTS))
+    cell.open = FULL
+    for colour in range(3):
+        if position.supply[colour] > 0:
+            merged = sums[colour]
+            size = _field(merged, _SIZE) + 1
+            swing = _sign(_field(merged, _LEAD)) * size - _field(merged, _POINTS)
+            cell.would_gain[colour] = _TILES[np.uint8(swing)]
+            cell.would_lose[colour] = _TILES[np.uint8(-swing)]
+            cell.would_free[colour] = _TILES[np.uint8(size)] * (_field(merged, _FLAGS) == 0)
 
 
 @kernel
 def observe(rules: Array, positions: Array, observers: Array, grids: Array, masks: Array) -> None:
     board = rules[0].board
-    summaries = np.zeros(CELL_SLOTS, np.int64)
-    seen_from = cell_scratch()
+    cells, centre = board.cells, rules[0].centre
+    summaries, sums = np.zeros(CELL_SLOTS, np.int64), np.zeros(NO_TILE + 1, np.int64)
+    seen_from, order, regions = cell_scratch(), cell_scratch(), cell_scratch()
     for game, position in enumerate(positions):
         observer, grid = signed(observers[game]), grids[game]
+        clear(grid)
+        clear(masks[game])
         mark_legal(rules[0], position, masks[game])
-        _write_shared(rules[0], position, observer, grid[board.slot[0]])
-        for index in range(1, board.cells):
-            copy_record(grid[board.slot[index]], grid[board.slot[0]])
-        for region in range(board.cells):
-            summaries[region] = _summary(position, region, observer)
+        empties = partition(board, position.tile, NO_TILE, order)
+        region_count = lead = 0
+        for tile in order[empties:cells]:
+            regions[region_count] = tile
+            region_count += position.region[tile] == tile
+        for region in regions[:region_count]:
+            lead += _sign(flag_lead(position, region, observer)) * position.region_size[region]
+        _write_shared(rules[0], position, observer, lead, grid[board.slot[0]])
+        spread(board, grid)
+        for region in regions[:region_count]:
+            summaries[region] = _write_region(position, observer, region, grid[board.slot[region]])
+        for tile in order[empties:cells]:
+            cell, flag = grid[board.slot[tile]], position.flag[tile]
+            copy_record(cell, grid[board.slot[position.region[tile]]])
+            cell.own_flag, cell.opponent_flag = lit(flag == observer), lit(flag == 1 - observer)
         seen_from[:] = NOWHERE
-        for index in range(board.cells):
-            cell = grid[board.slot[index]]
-            if position.tile[index] != NO_TILE:
-                _write_tile(position, observer, index, cell)
-            elif index != rules[0].centre:
-                _write_open(rules[0], position, index, summaries, seen_from, cell)
+        for index in order[:empties]:
+            if index != centre:
+                cell = grid[board.slot[index]]
+                _write_open(rules[0], position, index, summaries, seen_from, sums, cell)

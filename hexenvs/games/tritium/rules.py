@@ -50,7 +50,7 @@ def flag_lead(position: Record, region: int, seat: int) -> int:
 
 
 @inlined
-def score_lead(rules: Record, position: Record, seat: int) -> int:
+def _score_lead(rules: Record, position: Record, seat: int) -> int:
     lead = 0
     for cell in range(rules.board.cells):
         lead += np.sign(flag_lead(position, position.region[cell], seat))
@@ -129,7 +129,7 @@ def _play(rules: Record, position: Record, action: int) -> None:
     elif plane == FLAG_PLANE:
         _flag(rules, position, cell)
     elif position.passes == 2:
-        lead = score_lead(rules, position, 0)
+        lead = _score_lead(rules, position, 0)
         loser = position.first_flagger if lead == 0 else signed(lead > 0)
         position.result = won_by(1 - loser)
     position.seat ^= 1

@@ -1,5 +1,7 @@
 """What a seat sees of a TRITT Reloaded position."""
 
+import numpy as np
+
 from hexenvs.board import AXES, DIRECTIONS
 from hexenvs.compiled import (
     FULL,
@@ -7,11 +9,12 @@ from hexenvs.compiled import (
     Array,
     Record,
     amount,
-    copy_record,
+    clear,
     inlined,
     kernel,
     lit,
     signed,
+    unsigned,
 )
 from hexenvs.games.tritt.rules import (
     FREE,
@@ -22,7 +25,7 @@ from hexenvs.games.tritt.rules import (
     room,
     slide_winner,
 )
-from hexenvs.planes import Planes
+from hexenvs.planes import Planes, spread
 
 PLANES = Planes(
     "board",
@@ -42,6 +45,10 @@ PLANES = Planes(
     "opponent_winning_path",
 )
 _PER_PIECE = 4
+_HOT = np.array(
+    [[FULL * (bits > FREE) * (bits >> seat & 1) for bits in range(8)] for seat in (0, 1)], np.int8
+)
+"""By seat, and a dot's contents together with its hot colours."""
 
 
 @inlined
@@ -54,18 +61,8 @@ def _write_shared(rules: Record, position: Record, observer: int, cell: Record) 
 
 
 @inlined
-def _write_dot(position: Record, observer: int, dot: int, cell: Record) -> None:
-    contents = position.dots[dot]
-    hot = position.hot[dot] * (contents == FREE)
-    cell.own_colour = FULL * (contents >> observer & 1)
-    cell.opponent_colour = FULL * (contents >> (1 - observer) & 1)
-    cell.own_hot = FULL * (hot >> observer & 1)
-    cell.opponent_hot = FULL * (hot >> (1 - observer) & 1)
-
-
-@inlined
 def _at(rules: Record, grid: Array, dot: int) -> Record:
-    return grid[rules.board.slot[rules.cell[dot]]]
+    return grid[rules.board.slot[rules.cell[unsigned(dot)]]]
 
 
 @inlined
@@ -77,6 +74,8 @@ def _write_tritton(
     middle, axis = signed(position.middle[owner, piece]), signed(position.axis[owner, piece])
     for offset in range(-1, 2):
         cell = _at(rules, grid, middle + offset * STRIDES[axis])
+        is_own = (owner == observer) == (offset == 0)
+        cell.own_colour, cell.opponent_colour = lit(is_own), lit(not is_own)
         (cell.own_tritton if owner == observer else cell.opponent_tritton)[axis] = FULL
     forward, backward = (
         room(position, middle, STRIDES[axis]),
@@ -104,12 +103,16 @@ def observe(rules: Array, positions: Array, observers: Array, grids: Array, mask
     board = rules[0].board
     for game, position in enumerate(positions):
         observer, grid = signed(observers[game]), grids[game]
+        clear(grid)
+        clear(masks[game])
         mark_legal(rules[0], position, masks[game])
         _write_shared(rules[0], position, observer, grid[board.slot[0]])
-        for index in range(board.cells - 1, -1, -1):  # the first cell is the template, so last
-            if index:
-                copy_record(grid[board.slot[index]], grid[board.slot[0]])
-            _write_dot(position, observer, rules[0].dot[index], grid[board.slot[index]])
+        spread(board, grid)
+        own, opponent = _HOT[observer], _HOT[1 - observer]
+        for index in range(board.cells):
+            dot, cell = rules[0].dot[index], grid[board.slot[index]]
+            contents = position.dots[dot] | position.hot[dot]
+            cell.own_hot, cell.opponent_hot = own[contents], opponent[contents]
         for owner in range(2):
             for piece in range(position.entered[owner]):
                 _write_tritton(rules[0], position, observer, owner, piece, grid)

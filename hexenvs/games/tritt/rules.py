@@ -17,6 +17,7 @@ from hexenvs.compiled import (
     kernel,
     random_below,
     signed,
+    unsigned,
     won_by,
 )
 
@@ -43,6 +44,7 @@ POSITION = np.dtype(
         ("middle", "i2", (2, MAX_PIECES)),
         ("dots", "u1", _DOTS),
         ("hot", "u1", _DOTS),  # the colours that would complete a line on each dot
+        ("entries", "u1", _DOTS),  # the axes on which the next tritton may have its middle there
     ],
     align=True,
 )
@@ -54,17 +56,32 @@ def _completes(dots: Array, dot: int) -> int:
     colours = 0
     for axis in range(3):
         stride = STRIDES[axis]
-        before, after = dots[dot - stride], dots[dot + stride]
-        colours |= dots[dot - 2 * stride] & before | before & after | after & dots[dot + 2 * stride]
+        before, after = dots[unsigned(dot - stride)], dots[unsigned(dot + stride)]
+        colours |= (
+            dots[unsigned(dot - 2 * stride)] & before
+            | before & after
+            | after & dots[unsigned(dot + 2 * stride)]
+        )
     return colours & BOTH_COLOURS
 
 
 @inlined
-def can_enter(position: Record, seat: int, axis: int, dot: int) -> bool:
+def _survey(position: Record, seat: int) -> bool:
+    """Find the hot dots and the seat's entries, and say whether it has any."""
     dots, hot = position.dots, position.hot
-    before, after = np.uint64(dot - STRIDES[axis]), np.uint64(dot + STRIDES[axis])
-    lines = hot[dot] & (1 << seat) | (hot[before] | hot[after]) & (2 >> seat)
-    return bool(((dots[before] & dots[dot] & dots[after]) == FREE) & (lines == 0))
+    for dot in range(_FIRST_DOT, _END_DOT):
+        hot[dot] = _completes(dots, dot)
+    inside, ends, found = np.uint8(1 << seat), np.uint8(2 >> seat), np.uint8(0)
+    for dot in range(_FIRST_DOT, _END_DOT):
+        axes = np.uint8(0)
+        for axis in range(3):
+            before, after = unsigned(dot - STRIDES[axis]), unsigned(dot + STRIDES[axis])
+            lines = np.uint8(hot[dot] & inside | (hot[before] | hot[after]) & ends)
+            free = np.uint8(dots[before] & dots[dot] & dots[after]) == FREE
+            axes |= np.uint8(1 << axis) if free & (lines == 0) else np.uint8(0)
+        position.entries[dot] = axes
+        found |= axes
+    return bool(found)
 
 
 @inlined
@@ -89,7 +106,7 @@ def lay(position: Record, owner: int, piece: int) -> None:
 def room(position: Record, middle: int, stride: int) -> int:
     """How far a tritton can slide."""
     distance = 0
-    while position.dots[middle + (distance + 2) * stride] == FREE:
+    while position.dots[unsigned(middle + (distance + 2) * stride)] == FREE:
         distance += 1
     return distance
 
@@ -97,7 +114,10 @@ def room(position: Record, middle: int, stride: int) -> int:
 @inlined
 def slide_winner(position: Record, slider: int, middle: int, stride: int) -> int:
     """Who wins if the opponent's lifted tritton stops here, or NOBODY."""
-    dots = position.dots
+    dots, hot = position.dots, position.hot
+    hot_ends = hot[unsigned(middle - stride)] | hot[unsigned(middle + stride)]
+    if not hot[unsigned(middle)] & (2 >> slider) | hot_ends & (1 << slider):
+        return NOBODY  # lifting a tritton makes no dot hotter
     if _completes(dots, middle) & (2 >> slider):
         return 1 - slider
     ends = _completes(dots, middle - stride) | _completes(dots, middle + stride)
@@ -115,25 +135,15 @@ def _can_slide(position: Record, seat: int) -> bool:
 
 
 @inlined
-def _has_entry(rules: Record, position: Record, seat: int) -> bool:
-    if position.entered[seat] < rules.pieces:
-        for cell in range(rules.board.cells):
-            for axis in range(3):
-                if can_enter(position, seat, axis, rules.dot[cell]):
-                    return True
-    return False
-
-
-@inlined
 def mark_legal(rules: Record, position: Record, mask: Array) -> None:
     if position.result != ONGOING:
         return
     cells, seat = rules.board.cells, signed(position.seat)
     if not position.sliding:
-        for axis in range(3):
-            plane = mask[axis * cells :]
-            for cell in range(cells):
-                plane[cell] = can_enter(position, seat, axis, rules.dot[cell])
+        for cell in range(cells):
+            axes = position.entries[rules.dot[cell]]
+            for axis in range(3):
+                mask[unsigned(axis * cells + cell)] = axes >> axis & 1
         return
     mask[PASS_PLANE * cells] = True
     for piece in range(position.entered[1 - seat]):
@@ -178,12 +188,11 @@ def _play(rules: Record, position: Record, action: int) -> None:
         _enter(position, seat, plane, signed(rules.dot[cell]))
     elif plane < PASS_PLANE:
         _slide(position, seat, plane - FIRST_SLIDE_PLANE, signed(rules.dot[cell]))
-    for dot in range(_FIRST_DOT, _END_DOT):
-        position.hot[dot] = _completes(position.dots, dot)
+    can_enter = _survey(position, 1 - seat) and position.entered[1 - seat] < rules.pieces
     position.sliding = plane < FIRST_SLIDE_PLANE and _can_slide(position, seat)
     if not position.sliding:
         position.seat = 1 - seat
-        if position.result == ONGOING and not _has_entry(rules, position, 1 - seat):
+        if position.result == ONGOING and not can_enter:
             position.result = won_by(seat)
 
 
@@ -204,7 +213,7 @@ def _random_action(rules: Record, position: Record, mask: Array, generator: Arra
     cells = rules.board.cells
     while not position.sliding:  # an entry exists, or the game would be over
         axis, cell = random_below(3, generator), random_below(cells, generator)
-        if can_enter(position, signed(position.seat), axis, rules.dot[cell]):
+        if position.entries[rules.dot[cell]] >> axis & 1:
             return signed(axis * cells + cell)
     mask[:] = 0
     mark_legal(rules, position, mask)
@@ -240,3 +249,7 @@ def set_up(coordinates: Array, rules: Record, start: Record) -> None:
     rules["dot"][: len(dots)] = dots
     rules["cell"][dots] = np.arange(len(dots))
     start["dots"][dots] = FREE
+    for axis, stride in enumerate(STRIDES[:3]):
+        start["entries"][dots] |= (
+            start["dots"][dots - stride] & start["dots"][dots + stride]
+        ) // FREE << axis

@@ -1,0 +1,57 @@
+"""Timing on one core, shared by the benchmarks."""
+
+import os
+import platform
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+Work = Callable[[], int]
+"""Does some work and returns how much."""
+
+
+def pin_to_one_core() -> None:
+    """Call this before importing anything that starts threads."""
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ["JAX_PLATFORMS"] = "cpu"
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.split(": ")[1] for line in lines if line.startswith("model name")]
+    return names[0] if names else platform.processor()
+
+
+class Stopwatch:
+    """Lets a piece of work leave out what is not being measured, such as choosing actions."""
+
+    def __init__(self) -> None:
+        self.excluded = 0.0
+
+    def __enter__(self) -> None:
+        self._paused = time.perf_counter()
+
+    def __exit__(self, *_: object) -> None:
+        self.excluded += time.perf_counter() - self._paused
+
+
+untimed = Stopwatch()
+
+
+def _rate(work: Work, seconds: float) -> float:
+    done, started, untimed.excluded = 0, time.perf_counter(), 0.0
+    while time.perf_counter() - started < seconds:
+        done += work()
+    return done / (time.perf_counter() - started - untimed.excluded)
+
+
+def rates(works: dict[str, Work], seconds: float = 0.5, rounds: int = 3) -> dict[str, float]:
+    """Median rates, after a warm-up. Contestants take turns, so that drift hits them alike."""
+    for work in works.values():
+        work()
+    samples = [{name: _rate(work, seconds) for name, work in works.items()} for _ in range(rounds)]
+    return {name: statistics.median(sample[name] for sample in samples) for name in works}
