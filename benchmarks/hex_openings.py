@@ -1,4 +1,6 @@
-"""How many of Hex's solved openings an agent judges correctly: python benchmarks/hex_openings.py RUN
+"""How many of Hex's solved openings an agent judges correctly.
+
+    python benchmarks/hex_openings.py RUN
 
 An opening counts if the sign of the value after 800 simulations is that of the Benzene solver's
 result.

@@ -112,7 +112,7 @@ class OpenSpielBot(Agent):
         self._game = pyspiel.load_game(f"hex(board_size={size})")
         self._bot = _mcts_bot(self._game, simulations)
 
-    def _decide(self, game, positions):
+    def _decide(self, game, positions, varied):
         decision = Decision.blank(len(positions), game.num_actions)
         for index, owners in enumerate(game.tally(positions)[1]):
             stones = [np.flatnonzero(owners == seat).tolist() for seat in (0, 1)]

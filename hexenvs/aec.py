@@ -2,20 +2,20 @@
 
 from typing import Any
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_0_WON, SEAT_BYTE, Array
+from hexenvs.drawing import renderer
+from hexenvs.drawing.picture import Step
 from hexenvs.game import Game
 from hexenvs.interface import Interface
 from hexenvs.options import check_choice, whole_number
+from hexenvs.position import Position, bytes_of
 from hexenvs.registry import make_game
-from hexenvs.text import draw_text
 
 AGENTS = ("player_0", "player_1")
-RENDER_MODES = ("ansi",)
 _OBSERVERS = {agent: np.array([seat], np.uint8) for seat, agent in enumerate(AGENTS)}
 
 Observation = dict[str, Array]
@@ -26,12 +26,11 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def __init__(self, game: Game, interface: Interface, render_mode: str | None = None) -> None:
         super().__init__()
-        check_choice("render_mode", render_mode, (None, *RENDER_MODES))
         self.game = game
-        self.render_mode = render_mode
+        self.render_mode = renderer.check_mode(render_mode)
         self.metadata = {
             "name": f"{game.name}_v{game.version}",
-            "render_modes": list(RENDER_MODES),
+            **renderer.render_metadata(),
             "is_parallelizable": False,
         }
         self.possible_agents = list(AGENTS)
@@ -42,7 +41,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.state_space = interface.plane_space(game)
         self._interface = interface
         self._action = np.zeros(1, np.int64)
-        self.reset()
+        self._begin(game.start(), [])
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -51,17 +50,34 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start a new game. The games have no chance, so the seed changes nothing."""
-        self._positions = self.game.start()
+        """Start a new game, after the moves in `options={"moves": [...]}` if there are any.
+
+        The games have no chance, so the seed changes nothing.
+        """
+        moves = options.get("moves") if options else None
+        self._begin(self.game.start(), [] if moves is None else moves)
+        self._show()
+
+    def get_position(self) -> Position:
+        return Position(self.game, self._positions.tobytes())
+
+    def set_position(self, position: Position) -> None:
+        """Start a new game from a position of the same game and options."""
+        self._begin(bytes_of(position, self.game)[None], [])
+        self._show()
+
+    def _begin(self, origin: Array, moves: Any) -> None:
+        visited, actions = self.game.walk(moves, origin) if len(moves) else (origin, [])
+        self._origin, self._actions, self._positions = origin, actions, visited[-1:].copy()
         self._mask: bytes | None = None
         self.agents = list(AGENTS)
-        self.agent_selection = AGENTS[0]
         self.rewards = dict.fromkeys(AGENTS, 0.0)
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
         self.terminations = dict.fromkeys(AGENTS, False)
         self.truncations = dict.fromkeys(AGENTS, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
         self._skip_agent_selection = None
+        self._settle()
 
     def step(self, action: Any) -> None:
         positions = self._positions
@@ -76,14 +92,20 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if 0 <= action < len(mask) and mask[action]:
             self._action[0] = action
             self.game.step(positions, self._action)
+            self._actions.append(action)
         elif self._interface.illegal == "forfeit":
             positions[0, RESULT_BYTE] = SEAT_0_WON + 1 - positions[0, SEAT_BYTE]
         else:
             reason = self.game.why_illegal(positions[0], action)
             raise ValueError(f"action {action} is illegal for {self.agent_selection}: {reason}")
         self._mask = None
-        self.agent_selection = AGENTS[positions[0, SEAT_BYTE]]
-        if (result := positions[0, RESULT_BYTE]) != ONGOING:
+        self._settle()
+        self._show()
+
+    def _settle(self) -> None:
+        """Hand the turn on, or pay out."""
+        self.agent_selection = AGENTS[self._positions[0, SEAT_BYTE]]
+        if (result := self._positions[0, RESULT_BYTE]) != ONGOING:
             self.rewards = dict(zip(AGENTS, REWARDS[result].tolist(), strict=True))
             self.terminations = dict.fromkeys(AGENTS, True)
             self._accumulate_rewards()
@@ -102,18 +124,31 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         """The whole position, which is seat 0's observation."""
         return self.observe(AGENTS[0])["observation"]
 
-    def render(self) -> str | None:
-        if self.render_mode is None:
-            gymnasium.logger.warn("render() does nothing without a render_mode")
-            return None
-        return draw_text(self.game, self._positions[0])
+    def render(self) -> Any:
+        return renderer.render(self.render_mode, self.game, self._positions[0], self._last_step())
 
     def close(self) -> None:
-        """There is nothing to release."""
+        renderer.close(self.render_mode)
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
+
+    def _repr_svg_(self) -> str:
+        return str(renderer.render("svg", self.game, self._positions[0], self._last_step()))
+
+    def _last_step(self) -> Step | None:
+        """Worked out again for each picture, so that `step` need not copy the position."""
+        if not self._actions:
+            return None
+        before = self._origin.copy()
+        for action in np.array(self._actions[:-1], np.int64):
+            self.game.step(before, action[None])
+        return before[0], self._actions[-1]
 
     @property
     def position(self) -> Array:
-        """A copy of the position, as `self.game` takes it."""
+        """A copy of the position's raw bytes, as `self.game` takes them."""
         return np.array(self._positions[0])
 
     def parse_move(self, text: str) -> int:
@@ -142,7 +177,7 @@ def env(
 
     Args:
         game: a name such as "tritium", or an id such as "tritium-v0".
-        render_mode: None or "ansi".
+        render_mode: None, "ansi", "svg", or with the `render` extra "rgb_array" or "human".
         illegal: "raise" refuses an illegal action and changes nothing; "forfeit" loses the game.
         dtype: "int8" for planes from 0 to 127, or "float32" for planes from 0 to 1.
         channels_first: (C, H, W) planes instead of (H, W, C).

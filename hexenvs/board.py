@@ -10,6 +10,7 @@ Grid row 0 is the top of the board. A hexagon of size 3 lies in its 5 x 5 grid l
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 from string import ascii_lowercase
 
 import numpy as np
@@ -95,6 +96,11 @@ class Board:
             if end in (ray := self.ray(start, direction)):
                 return direction, ray.index(end) + 1
         raise ValueError(f"no straight line leads from {self.names[start]} to {self.names[end]}")
+
+    def rows(self) -> list[list[int]]:
+        """The cells of each row from left to right, the top row first."""
+        order = self.slots.argsort().tolist()
+        return [list(row) for _, row in groupby(order, lambda cell: self.coordinates[cell, 0])]
 
     def rings(self) -> Array:
         """Each cell's distance from the centre of a hexagon."""

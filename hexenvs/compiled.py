@@ -82,8 +82,8 @@ def _stack_bytes(_typing: Any) -> Any:
     return types.CPointer(types.uint8)(), emit
 
 
-@numba.njit(inline="always")
-def cell_scratch() -> Array:
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
+def cell_scratch() -> Any:
     """Uninitialised bytes, one for each cell of any board, that live until the caller returns."""
     return numba.carray(_stack_bytes(), _SCRATCH_BYTES)
 

@@ -12,14 +12,13 @@ from contextlib import redirect_stdout
 from io import StringIO
 
 import numpy as np
-from numpy.random import Generator
-from numpy.testing import assert_equal
 
 from hexenvs.aec import AGENTS, GameEnv
-from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE, Array
+from hexenvs.compiled import DRAWN, ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE, Array
 from hexenvs.game import Game
 from hexenvs.interface import Interface
 from hexenvs.registry import make_game
+from hexenvs.single.env import SingleSeatEnv
 from hexenvs.vector import VectorEnv
 
 LONGEST_GAME = 10_000
@@ -31,7 +30,7 @@ def _legal_actions(env: GameEnv) -> Array:
     return np.flatnonzero(env.observe(env.agent_selection)["action_mask"])
 
 
-def _random_game(env: GameEnv, rng: Generator) -> Iterator[int]:
+def _random_game(env: GameEnv, rng: np.random.Generator) -> Iterator[int]:
     """Yield each action of a random game, and play it when the caller comes back."""
     for _ in range(LONGEST_GAME):
         legal = _legal_actions(env)
@@ -50,7 +49,7 @@ def _snapshot(env: GameEnv) -> object:
     return copy.deepcopy((views, facts, env.last(observe=False), env.scores()))
 
 
-def check_pettingzoo_api(game: Game, rng: Generator) -> None:
+def check_pettingzoo_api(game: Game, rng: np.random.Generator) -> None:
     from pettingzoo.test import api_test, seed_test
 
     with warnings.catch_warnings(), redirect_stdout(StringIO()):
@@ -59,7 +58,21 @@ def check_pettingzoo_api(game: Game, rng: Generator) -> None:
         seed_test(lambda: GameEnv(game, _STRICT), num_cycles=50)
 
 
-def check_copies(game: Game, rng: Generator) -> None:
+def check_gymnasium_api(game: Game, rng: np.random.Generator) -> None:
+    """The single-seat environment passes Gymnasium's own check, and plays a whole game."""
+    from gymnasium.utils.env_checker import check_env
+
+    env = SingleSeatEnv(game)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # it has no spec, since the game need not be registered
+        check_env(env, skip_render_check=True)
+    _, info = env.reset(seed=int(rng.integers(1 << 32)))
+    while info["action_mask"].any():
+        *_, info = env.step(rng.choice(np.flatnonzero(info["action_mask"])))
+        assert not info["illegal_action"]
+
+
+def check_copies(game: Game, rng: np.random.Generator) -> None:
     """A copy or a pickle, taken at any step, goes on identically and independently."""
     env = GameEnv(game, _STRICT)
     mover = None
@@ -69,16 +82,16 @@ def check_copies(game: Game, rng: Generator) -> None:
             before = _snapshot(env)
             twins = copy.deepcopy(env), pickle.loads(pickle.dumps(env))
             for twin in twins:
-                assert_equal(_snapshot(twin), before)
+                np.testing.assert_equal(_snapshot(twin), before)
                 twin.step(action)
-            assert_equal(_snapshot(env), before, "stepping a copy changed the original")
+            np.testing.assert_equal(_snapshot(env), before, "stepping a copy changed the original")
             expected = env.position[None]
             game.step(expected, np.array([action]))
             for twin in twins:
-                assert_equal(twin.position, expected[0])
+                np.testing.assert_equal(twin.position, expected[0])
 
 
-def check_rewards(game: Game, rng: Generator) -> None:
+def check_rewards(game: Game, rng: np.random.Generator) -> None:
     """Each agent gets its result exactly once, and every game closes the same way."""
     env = GameEnv(game, _STRICT)
     for _ in _random_game(env, rng):
@@ -94,7 +107,7 @@ def check_rewards(game: Game, rng: Generator) -> None:
         assert paid[0][1] == np.sign(scores[0] - scores[1]), "the lower score won"
 
 
-def check_observations(game: Game, rng: Generator) -> None:
+def check_observations(game: Game, rng: np.random.Generator) -> None:
     """Observations are current, fit their space, agree with the rules, and stay as they were."""
     env = GameEnv(game, _STRICT)
     kept = []
@@ -103,16 +116,16 @@ def check_observations(game: Game, rng: Generator) -> None:
             view, position = env.observe(agent), env.position[None]
             assert env.observation_space(agent).contains(view), "planes must be from 0 to 127"
             planes, _ = game.observe(position, np.array([seat], np.uint8))
-            assert_equal(position[0], env.position, "observing changed the position")
-            assert_equal(view["observation"], planes[0])
+            np.testing.assert_equal(position[0], env.position, "observing changed the position")
+            np.testing.assert_equal(view["observation"], planes[0])
             mask = game.legal(position)[0] * (seat == position[0, SEAT_BYTE])
-            assert_equal(view["action_mask"], mask, "`observe` and `legal` disagree")
+            np.testing.assert_equal(view["action_mask"], mask, "`observe` and `legal` disagree")
             kept.append((view, copy.deepcopy(view)))
     for view, original in kept:
-        assert_equal(view, original, "a later step changed an observation")
+        np.testing.assert_equal(view, original, "a later step changed an observation")
 
 
-def check_illegal_actions(game: Game, rng: Generator) -> None:
+def check_illegal_actions(game: Game, rng: np.random.Generator) -> None:
     """A refused action changes nothing, and a reset clears whatever went before."""
     env, fresh = GameEnv(game, _STRICT), _snapshot(GameEnv(game, _STRICT))
     for _ in _random_game(env, rng):
@@ -120,55 +133,59 @@ def check_illegal_actions(game: Game, rng: Generator) -> None:
         before = env.position
         with np.testing.assert_raises_regex(ValueError, f"action {illegal} is illegal"):
             env.step(illegal)
-        assert_equal(env.position, before)
+        np.testing.assert_equal(env.position, before)
     env.step(None)
     env.reset()
-    assert_equal(_snapshot(env), fresh)
+    np.testing.assert_equal(_snapshot(env), fresh)
 
     env = GameEnv(game, _FORFEITING)
     env.step(game.num_actions)
     assert env.rewards == {AGENTS[0]: -1, AGENTS[1]: 1} and all(env.terminations.values())
     env.reset()
-    assert_equal(_snapshot(env), fresh)
+    np.testing.assert_equal(_snapshot(env), fresh)
 
 
-def check_notation(game: Game, rng: Generator) -> None:
+def check_notation(game: Game, rng: np.random.Generator) -> None:
     env = GameEnv(game, _STRICT, render_mode="ansi")
     for played in _random_game(env, rng):
         for action in (played, *rng.choice(_legal_actions(env), 3)):
             text = env.format_move(action)
             assert env.parse_move(text) == env.parse_move(f" {text.upper()} ") == action, text
-    assert env.render()
+    assert env.render() and env._repr_svg_()
 
 
-def check_symmetries(game: Game, rng: Generator) -> None:
+def check_symmetries(game: Game, rng: np.random.Generator) -> None:
     """Every symmetry commutes with steps, planes, masks and results."""
     symmetries = game.symmetries
-    assert_equal(symmetries[0].actions, range(game.num_actions), "the identity must come first")
+    np.testing.assert_equal(
+        symmetries[0].actions, range(game.num_actions), "the identity must come first"
+    )
     images = game.start(len(symmetries))
     actions = np.array([symmetry.actions for symmetry in symmetries])
     for action in _random_game(GameEnv(game, _STRICT), rng):
         planes, masks = game.observe(images)
         assert masks[range(len(images)), actions[:, action]].all(), "a move's image is illegal"
         for index in rng.integers(len(symmetries), size=3):
-            assert_equal(symmetries[index].observation(planes[0]), planes[index])
-            assert_equal(symmetries[index].policy(masks[0]), masks[index])
+            np.testing.assert_equal(symmetries[index].observation(planes[0]), planes[index])
+            np.testing.assert_equal(symmetries[index].policy(masks[0]), masks[index])
         game.step(images, actions[:, action].copy())
     scores, owners = game.tally(images)
     for index, symmetry in enumerate(symmetries):
         assert images[index, RESULT_BYTE] == images[0, RESULT_BYTE]
-        assert_equal((scores[index], owners[index, symmetry.cells]), (scores[0], owners[0]))
+        np.testing.assert_equal(
+            (scores[index], owners[index, symmetry.cells]), (scores[0], owners[0])
+        )
 
 
-def check_vector_env(game: Game, rng: Generator) -> None:
+def check_vector_env(game: Game, rng: np.random.Generator) -> None:
     """A batch behaves as so many AEC environments, across restarts too."""
     envs = [GameEnv(game, _STRICT) for _ in range(3)]
     batch = VectorEnv(game, len(envs), _STRICT)
     step, finished = batch.reset(), 0
     while finished <= len(envs):
         views = [env.observe(env.agent_selection) for env in envs]
-        assert_equal(step.observation, [view["observation"] for view in views])
-        assert_equal(step.action_mask, [view["action_mask"] for view in views])
+        np.testing.assert_equal(step.observation, [view["observation"] for view in views])
+        np.testing.assert_equal(step.action_mask, [view["action_mask"] for view in views])
         assert [AGENTS[seat] for seat in step.seat] == [env.agent_selection for env in envs]
         actions = [rng.choice(np.flatnonzero(mask)) for mask in step.action_mask]
         step = batch.step(actions)
@@ -181,18 +198,19 @@ def check_vector_env(game: Game, rng: Generator) -> None:
                 finished += 1
 
 
-def check_playouts(game: Game, rng: Generator) -> None:
+def check_playouts(game: Game, rng: np.random.Generator) -> None:
     """Compiled playouts finish, and leave a finished game as it is."""
     positions, generator = game.start(8), rng.integers(1 << 63, size=1, dtype=np.uint64)
     game.playout(positions, generator)
     assert (positions[:, RESULT_BYTE] != ONGOING).all(), "a playout did not finish"
+    assert game.has_draws or DRAWN not in positions[:, RESULT_BYTE], "has_draws must be True"
     assert not game.legal(positions).any() and not game.observe(positions)[1].any()
     finished = positions.copy()
     game.playout(positions, generator)
-    assert_equal(positions, finished)
+    np.testing.assert_equal(positions, finished)
 
 
-CHECKS: tuple[Callable[[Game, Generator], None], ...] = (
+CHECKS: tuple[Callable[[Game, np.random.Generator], None], ...] = (
     check_observations,
     check_rewards,
     check_illegal_actions,
@@ -202,6 +220,7 @@ CHECKS: tuple[Callable[[Game, Generator], None], ...] = (
     check_vector_env,
     check_playouts,
     check_pettingzoo_api,
+    check_gymnasium_api,
 )
 
 

@@ -7,8 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from hexenvs.board import Board
-from hexenvs.compiled import ONGOING, RESULT_BYTE, SEAT_BYTE, Array, Record
+from hexenvs.board import NOWHERE, Board
+from hexenvs.compiled import DRAWN, NOBODY, ONGOING, RESULT_BYTE, SEAT_BYTE, Array, Record
+from hexenvs.drawing.canvas import BLACK, WHITE, Canvas, LastMove
 from hexenvs.options import Number, Switch, resolve, whole_number
 from hexenvs.planes import Planes
 from hexenvs.symmetry import Motion, Symmetry, hexagon_motions
@@ -34,6 +35,19 @@ class Kernels(NamedTuple):
     """(rules, positions, scores, owners): (N, 2) scores, and the seat that holds each cell."""
 
 
+class Gesture(NamedTuple):
+    tool: str
+    """What to pick up first, or "" if the cells alone tell the move."""
+    cells: tuple[int | frozenset[int], ...]
+    """What to click, in order. A set stands for any one of its cells."""
+
+
+def random_actions(masks: Array, rng: np.random.Generator) -> Array:
+    """One uniformly random legal action for each mask."""
+    ranks = rng.integers(masks.sum(axis=1))
+    return np.asarray((masks.cumsum(axis=1) > ranks[:, None]).argmax(axis=1))
+
+
 class Game(ABC):
     """One game under one set of options. It holds no game in progress and never changes.
 
@@ -55,6 +69,12 @@ class Game(ABC):
     """Starts with `hexenvs.compiled.HEADER`."""
     kernels: ClassVar[Kernels]
     scored: ClassVar[bool] = False
+    has_draws: ClassVar[bool] = True
+    """False promises that play never ends in a draw, which halves the solver's work."""
+    draw_by_agreement: ClassVar[bool] = False
+    """Whether people may agree a draw. It is never an action."""
+    how_to_play: ClassVar[str] = ""
+    """The rules in brief, for the play page; paragraphs are set apart by blank lines."""
 
     def __init__(self, /, **options: object) -> None:
         self.options = resolve(self.name, self.known_options, options)
@@ -90,6 +110,10 @@ class Game(ABC):
     def id(self) -> str:
         return f"{self.name}-v{self.version}"
 
+    @classmethod
+    def rules_paragraphs(cls) -> list[str]:
+        return [" ".join(text.split()) for text in cls.how_to_play.split("\n\n") if text.strip()]
+
     # What a game defines.
 
     def make_board(self) -> Board:
@@ -103,13 +127,13 @@ class Game(ABC):
     def set_up(self, tables: Record, start: Record) -> None:
         """Fill in the rest of the rules record, and the starting position."""
 
-    @abstractmethod
     def write_move(self, position: Record, plane: int, cell: int) -> str:
-        """The notation of an action on the board."""
+        """The notation of an action on the board. Several action planes need their own."""
+        return self.board.names[cell]
 
-    @abstractmethod
     def read_move(self, position: Record, text: str) -> tuple[int, int]:
         """The plane and cell that lower-case notation names, or a ValueError."""
+        return 0, self.board.cell(text)
 
     @abstractmethod
     def broken_rule(self, position: Record, plane: int, cell: int) -> str:
@@ -119,9 +143,34 @@ class Game(ABC):
     def glyphs(self, position: Record) -> list[str]:
         """One or two characters for each cell."""
 
-    @abstractmethod
     def status(self, position: Record) -> list[str]:
-        """Lines that say what the board does not show."""
+        """Up to three short lines that say what the board does not show."""
+        return []
+
+    def ending(self, position: Array) -> str:
+        """How a finished game ended, in a few words."""
+        if position[RESULT_BYTE] == DRAWN:
+            return "draw"
+        return "higher score" if self.scored else "win"
+
+    def seats(self, position: Record) -> tuple[tuple[str, str], tuple[str, str]]:
+        """The name and colour of each seat."""
+        return ("Black", BLACK), ("White", WHITE)
+
+    def paint(self, canvas: Canvas, position: Array, last: LastMove | None) -> None:
+        """Draw the pieces on the empty board; by default, a stone on each owned cell."""
+        seats = self.seats(self.fields(position))
+        if last:
+            canvas.mark(last.cell)
+        for cell, owner in enumerate(self.tally(position[None])[1][0]):
+            if owner != NOBODY:
+                canvas.stone(cell, seats[owner][1])
+
+    def gesture(self, position: Record, plane: int, cell: int) -> Gesture:
+        """How a person makes a legal move by clicking."""
+        return Gesture(
+            self.action_planes.names[plane] if len(self.action_planes) > 1 else "", (cell,)
+        )
 
     def broken_special_rule(self, special: str) -> str:
         if special == "swap":
@@ -204,22 +253,34 @@ class Game(ABC):
             raise ValueError(f"{text[:40]!r} is not a legal move: {error}") from None
         return action
 
-    def replay(self, moves: Iterable[str | int]) -> Array:
-        """The position after some moves, in notation or as actions. Each is checked."""
-        positions = self.start()
+    def check_move(self, position: Array, move: str | int) -> int:
+        """The action of a legal move, given in notation or as an action."""
+        if isinstance(move, str):
+            return self.parse_move(position, move)
+        action = whole_number("an action", move)
+        if not (0 <= action < self.num_actions and self.legal(position[None])[0, action]):
+            raise ValueError(f"action {action} is illegal: {self.why_illegal(position, action)}")
+        return action
+
+    def walk(
+        self, moves: Iterable[str | int], origin: Array | None = None
+    ) -> tuple[Array, list[int]]:
+        """Check and play moves from `origin` or the start. Returns each position and action."""
+        if isinstance(moves, str):
+            raise TypeError("moves are a list, not one string")
+        positions, actions = [self.start() if origin is None else origin], []
         for number, move in enumerate(moves, start=1):
             try:
-                if isinstance(move, str):
-                    action = self.parse_move(positions[0], move)
-                else:
-                    action = whole_number("an action", move)
-                    if not (0 <= action < self.num_actions and self.legal(positions)[0, action]):
-                        reason = self.why_illegal(positions[0], action)
-                        raise ValueError(f"action {action} is illegal: {reason}")
+                actions.append(self.check_move(positions[-1][0], move))
             except ValueError as error:
                 raise ValueError(f"move {number}: {error}") from None
-            self.step(positions, np.array([action], np.int64))
-        return np.asarray(positions[0])
+            positions.append(positions[-1].copy())
+            self.step(positions[-1], np.array(actions[-1:], np.int64))
+        return np.concatenate(positions), actions
+
+    def replay(self, moves: Iterable[str | int]) -> Array:
+        """The position after some moves."""
+        return np.array(self.walk(moves)[0][-1])
 
     def why_illegal(self, position: Array, action: int) -> str:
         """The rule that an action outside the mask breaks."""
@@ -233,9 +294,36 @@ class Game(ABC):
 
     # Geometry.
 
+    @property
+    def plane_names(self) -> tuple[str, ...]:
+        return self.planes.names
+
+    def action_to_grid(self, action: int) -> tuple[int, int, int]:
+        """The action plane, and the row and column in observations, of an action on the board."""
+        if not 0 <= whole_number("an action", action) < self.first_special:
+            raise ValueError(
+                f"actions on the board go from 0 to {self.first_special - 1}, not {action}"
+            )
+        plane, cell = divmod(int(action), self.board.cells)
+        row, column = self.board.coordinates[cell].tolist()
+        return plane, row, column
+
+    def grid_to_action(self, plane: int, row: int, column: int) -> int:
+        cell = self.board.at(row, column)
+        if cell == NOWHERE or plane not in range(len(self.action_planes)):
+            raise ValueError(f"there is no action at plane {plane}, row {row}, column {column}")
+        return int(plane) * self.board.cells + cell
+
     @cached_property
     def symmetries(self) -> tuple[Symmetry, ...]:
         return tuple(self._symmetry(motion) for motion in self.motions())
+
+    def distinct_moves(self, position: Array) -> list[list[int]]:
+        """The legal actions, in classes that the position's own symmetries make the same."""
+        (planes,), (mask,) = self.observe(position[None])
+        kept = [s.actions for s in self.symmetries if (s.observation(planes) == planes).all()]
+        classes = {frozenset(images.tolist()) for images in np.array(kept).T[mask != 0]}
+        return sorted(map(sorted, classes))
 
     def _symmetry(self, motion: Motion) -> Symmetry:
         board = self.board

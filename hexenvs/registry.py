@@ -1,8 +1,10 @@
 """Finds games by name, among the registered ones and those that other packages declare."""
 
-from functools import cache
+import sys
+import warnings
 from importlib.metadata import entry_points
 
+import gymnasium
 import pettingzoo
 
 from hexenvs.game import Game
@@ -10,28 +12,49 @@ from hexenvs.game import Game
 _GAMES: dict[str, type[Game]] = {}
 
 
+def gymnasium_id(game: str) -> str:
+    """The Gymnasium id of a game's name or id: "hexenvs/Tritium-v0" for "tritium"."""
+    return f"hexenvs/{game.capitalize()}" + ("" if "-v" in game else "-v0")
+
+
 def register(game: type[Game]) -> type[Game]:
-    """Make a game available by name, here and in PettingZoo. Works as a class decorator."""
+    """A class decorator that makes a game known here, to PettingZoo and to Gymnasium."""
     game_id = f"{game.name}-v{game.version}"
     known = _GAMES.get(game_id)
     if known and (known.__module__, known.__qualname__) != (game.__module__, game.__qualname__):
         raise ValueError(f"{game_id} is already registered, by {known.__module__}")
     _GAMES[game_id] = game
-    if not known and hasattr(pettingzoo, "register"):  # from PettingZoo 1.27 on
+    if not known:
         options = {"game": game_id}
-        pettingzoo.register("aec", f"hexenvs/{game_id}", "hexenvs:env", kwargs=options)
+        if hasattr(pettingzoo, "register"):  # from PettingZoo 1.27 on
+            pettingzoo.register("aec", f"hexenvs/{game_id}", "hexenvs:env", kwargs=options)
+        gymnasium.register(
+            gymnasium_id(game_id),
+            entry_point="hexenvs.single.env:SingleSeatEnv",
+            vector_entry_point="hexenvs.single.vector:SingleSeatVectorEnv",
+            kwargs=options,
+            # Without these two wrappers, `action_masks` is reachable on what `make` returns.
+            order_enforce=False,
+            disable_env_checker=True,
+        )
     return game
 
 
-@cache
-def _load_plugins() -> None:
+def register_plugins() -> None:
+    """Register other packages' games. A broken one must not take the rest down with it."""
     for entry_point in entry_points(group="hexenvs.games"):
-        register(entry_point.load())
+        # A plugin that is imported before us gets here half-way. It is found on a later call.
+        module = sys.modules.get(entry_point.module)
+        if module is None or hasattr(module, entry_point.attr):
+            try:
+                register(entry_point.load())
+            except Exception as error:
+                warnings.warn(f"cannot load the game {entry_point.value}: {error!r}", stacklevel=1)
 
 
 def available_games() -> dict[str, type[Game]]:
     """Every game by id, such as "tritium-v0"."""
-    _load_plugins()
+    register_plugins()
     return dict(_GAMES)
 
 
@@ -40,8 +63,9 @@ def make_game(name: str, /, **options: object) -> Game:
     if not isinstance(name, str):
         raise TypeError(f"a game's name is a string, not {name!r}")
     spellings = (name.lower(), f"{name.lower()}-v0")
-    games = _GAMES if _GAMES.keys() & spellings else available_games()
-    for game_id in games.keys() & spellings:
-        return games[game_id](**options)
-    choices = ", ".join(game_id.removesuffix("-v0") for game_id in games)
+    if not _GAMES.keys() & spellings:
+        register_plugins()
+    for game_id in _GAMES.keys() & spellings:
+        return _GAMES[game_id](**options)
+    choices = ", ".join(game_id.removesuffix("-v0") for game_id in _GAMES)
     raise ValueError(f"unknown game {name!r}; the games are {choices}")

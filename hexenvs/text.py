@@ -1,7 +1,8 @@
 """A position as plain text."""
 
-from itertools import groupby
+from collections.abc import Sequence
 
+from hexenvs.board import Board
 from hexenvs.compiled import DRAWN, ONGOING, RESULT_BYTE, SEAT_0_WON, SEAT_BYTE, Array
 from hexenvs.game import Game
 
@@ -15,20 +16,24 @@ def headline(position: Array) -> str:
     return "drawn" if result == DRAWN else f"seat {result - SEAT_0_WON} won"
 
 
-def draw_text(game: Game, position: Array) -> str:
-    """The board, each row between the names of its first and last cells, then the status."""
-    board, fields = game.board, game.fields(position)
-    glyphs = game.glyphs(fields)
+def draw_cells(board: Board, glyphs: Sequence[str]) -> str:
+    """Each row between the names of its first and last cells."""
     rows, columns = board.coordinates.T
     indents = columns * _CELL_WIDTH + rows * _CELL_WIDTH // 2
     indents -= indents.min()
     lines = []
-    for _, group in groupby(board.slots.argsort(), key=lambda cell: rows[cell]):
-        cells = list(group)
+    for cells in board.rows():
         row = "".join(glyphs[cell].ljust(_CELL_WIDTH) for cell in cells)
         first, last = board.names[cells[0]], board.names[cells[-1]]
         lines.append(f"{' ' * indents[cells[0]]}{first:>3}  {row[:-1]}{last}")
-    lines += ["", *game.status(fields)]
+    return "\n".join(lines)
+
+
+def draw_text(game: Game, position: Array) -> str:
+    fields = game.fields(position)
+    lines = [draw_cells(game.board, game.glyphs(fields))]
+    seats = (f"seat {seat} is {name}" for seat, (name, _) in enumerate(game.seats(fields)))
+    lines += ["", ", ".join(seats), *game.status(fields)]
     if scores := game.scores(position):
         lines.append("score: {:g} - {:g}".format(*scores))
     return "\n".join([*lines, headline(position)])

@@ -34,3 +34,6 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# Loaded after the lines above, because Numba reads its cache folder on import.
+pytest_plugins = ["fixtures"]

@@ -1,21 +1,21 @@
 """A real Ray cluster that cannot reach, or be reached from, anything outside.
 
-By default Ray binds the machine's outside address, and its head node asks cloud metadata services
-where it is unless `~/ray_bootstrap_config.yaml` names a provider. These settings stop both. As
-root, everything also runs in a network namespace that has only loopback.
+Beyond the settings in `hexzero.integrations.local_ray`, as root everything runs in a network
+namespace that has only loopback.
 """
 
 import os
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+
+from hexzero.integrations.local_ray import private_environment
 
 _START_SECONDS = 120
 
@@ -30,15 +30,8 @@ class Sandbox:
 @contextmanager
 def sandbox():
     with ExitStack() as stack:
-        # A short path, because Ray keeps Unix sockets under it.
-        home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ray", dir="/tmp")))
-        (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        env = os.environ | {
-            "HOME": str(home),
-            "RAY_TMPDIR": str(home),
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-            "RAY_USAGE_STATS_ENABLED": "0",
-        }
+        env = os.environ | stack.enter_context(private_environment())
+        home = Path(env["HOME"])
         prefix = []
         if sys.platform == "linux" and os.geteuid() == 0:
             subprocess.run(["ip", "netns", "add", home.name], check=True)

@@ -10,8 +10,8 @@ import plain_rules
 from envs.variants import every_name, every_variant
 from hexenvs import conformance
 from hexenvs.compiled import RESULT_BYTE
+from hexenvs.game import random_actions
 from hexenvs.options import Switch
-from hexzero.agent import random_actions
 
 seeds = st.integers(0, 2**32)
 

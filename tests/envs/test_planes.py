@@ -123,7 +123,7 @@ def test_mosaic_shows_the_tiles_flipped_this_turn():
 def test_trianglos_after_a_swap():
     env = played("trianglos", "a2 swap b4", size=3)
     assert board_text(env)[-2:] == ["b1 . . . W b4", "a1 . B . a3"]
-    assert "B is seat 1" in env.render()
+    assert "seat 1 is Black" in env.render()
     assert lit(env, "player_1", "own") == lit(env, "player_0", "opponent") == {"a2": 127}
     assert env.scores() == (1.5, 1)
     assert everywhere(env, "player_1", "opponent_last_placed") == 127
@@ -140,7 +140,7 @@ def test_trianglos_triangle():
 
 def test_hex_after_a_swap():
     env = played("hex", "c1 swap b1", size=3, pie=True)
-    assert board_text(env) == ["a1 . X . c1", "a2 . . . c2", "a3 O . . c3"]
+    assert board_text(env) == ["a1 . B . c1", "a2 . . . c2", "a3 W . . c3"]
     assert lit(env, "player_1", "own") == lit(env, "player_0", "opponent") == {"a3": 127}
     assert lit(env, "player_0", "linked_near").keys() == {"a3", "b1"}
     assert [everywhere(env, agent, "vertical") for agent in env.agents] == [127, 0]

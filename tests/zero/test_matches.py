@@ -8,8 +8,12 @@ from hexzero.match import play_match, wilson_interval
 
 
 class FirstLegal(RandomAgent):
-    def _decide(self, game, positions):
-        return super()._decide(game, positions)._replace(actions=game.legal(positions).argmax(1))
+    def _decide(self, game, positions, varied):
+        return (
+            super()
+            ._decide(game, positions, varied)
+            ._replace(actions=game.legal(positions).argmax(1))
+        )
 
 
 @every_name

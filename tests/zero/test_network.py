@@ -4,7 +4,7 @@ import torch
 
 import hexenvs
 from envs.variants import every_name
-from hexzero.agent import random_actions
+from hexenvs.game import random_actions
 from hexzero.config import NetworkConfig
 from hexzero.nn.device import CPU
 from hexzero.nn.evaluator import TorchEvaluator

@@ -3,7 +3,8 @@ import numpy as np
 import hexenvs
 from envs.variants import every_name, played
 from hexenvs.compiled import RESULT_BYTE, REWARDS, SEAT_BYTE
-from hexzero.agent import UctAgent, random_actions
+from hexenvs.game import random_actions
+from hexzero.agent import UctAgent
 from hexzero.config import SearchConfig
 from hexzero.search.guided import GuidedSearch
 from hexzero.search.gumbel import halving_schedule

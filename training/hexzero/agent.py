@@ -1,5 +1,6 @@
 """What every player can do, and the two players that need no network."""
 
+import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from hexenvs import Game, GameEnv
 from hexenvs.compiled import ONGOING, RESULT_BYTE, Array
+from hexenvs.game import random_actions
 from hexzero.errors import HexzeroError
 from hexzero.search import uct
 from hexzero.search.tree import Decision, trees_at_once
@@ -30,10 +32,22 @@ class Analysis:
 class Agent(ABC):
     """A player. `hexzero.load_agent` makes one."""
 
+    samples: int | None = None
+    """How many it was trained on."""
+
     def __init__(self, name: str, simulations: int, seed: int | None) -> None:
-        self.name = name
+        self._stem = name
         self.simulations = simulations
         self._rng = np.random.default_rng(seed)
+
+    @property
+    def name(self) -> str:
+        return f"{self._stem}@{self.simulations}"
+
+    def with_simulations(self, simulations: int) -> "Agent":
+        twin = copy.copy(self)
+        twin.simulations = simulations
+        return twin
 
     def act(self, env: Any) -> int:
         """The action to play in a live `hexenvs` environment, which is left as it is."""
@@ -49,21 +63,34 @@ class Agent(ABC):
         score = float(margin[0]) if table.game.scored else None
         return Analysis(int(action[0]), float(value[0]), score, policy[0])
 
-    def decide(self, game: Game, positions: Array) -> Decision:
-        """Choose in many positions that are not over, as many at once as memory allows."""
+    def decide(self, game: Game, positions: Array, *, varied: bool = False) -> Decision:
+        """Choose in many positions that are not over, as many at once as memory allows.
+
+        With `varied`, a network searches with the noise of self-play.
+        """
         batch = trees_at_once(game, self.simulations)
         starts = range(0, len(positions), batch)
-        parts = [self._decide(game, positions[start : start + batch]) for start in starts]
+        parts = [self._decide(game, positions[start : start + batch], varied) for start in starts]
         return Decision(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def choose_actions(self, game: Game, positions: Array, rng: np.random.Generator) -> Array:
+        """Play as a single-seat environment's opponent, with that environment's randomness."""
+        self._rng = rng
+        return self.decide(game, positions).actions
+
+    def predict(self, observations: Array, action_masks: Array) -> tuple[Array, Array]:
+        """A trained agent's bare policy (N, A) and value (N,), for the seats to act.
+
+        Observations may be int8 or float32, channels first or last, and of any board size.
+        """
+        raise HexzeroError(f"{self.name} has no network")
+
+    def ownership(self, game: Game, positions: Array) -> Array | None:
+        """(N, cells), from the opponent's at the end (-1) to the mover's (1), if it can tell."""
+        return None
+
     @abstractmethod
-    def _decide(self, game: Game, positions: Array) -> Decision: ...
-
-
-def random_actions(masks: Array, rng: np.random.Generator) -> Array:
-    """One uniformly random legal action for each mask."""
-    ranks = rng.integers(masks.sum(axis=1))
-    return np.asarray((masks.cumsum(axis=1) > ranks[:, None]).argmax(axis=1))
+    def _decide(self, game: Game, positions: Array, varied: bool) -> Decision: ...
 
 
 class RandomAgent(Agent):
@@ -72,7 +99,11 @@ class RandomAgent(Agent):
     def __init__(self, seed: int | None = None) -> None:
         super().__init__("random", 0, seed)
 
-    def _decide(self, game: Game, positions: Array) -> Decision:
+    @property
+    def name(self) -> str:
+        return "random"
+
+    def _decide(self, game: Game, positions: Array, varied: bool) -> Decision:
         masks = game.legal(positions)
         policy = (masks / masks.sum(axis=1, keepdims=True)).astype(np.float32)
         return Decision(random_actions(masks, self._rng), policy, *np.zeros((2, len(masks))))
@@ -80,7 +111,7 @@ class RandomAgent(Agent):
 
 class UctAgent(Agent):
     def __init__(self, simulations: int, seed: int | None = None) -> None:
-        super().__init__(f"uct@{simulations}", simulations, seed)
+        super().__init__("uct", simulations, seed)
 
-    def _decide(self, game: Game, positions: Array) -> Decision:
+    def _decide(self, game: Game, positions: Array, varied: bool) -> Decision:
         return uct.search(game, positions, self.simulations, self._rng)

@@ -53,6 +53,7 @@ def train(
     seed: int | None = None,
     resume: bool = False,
     settings: Settings | None = None,
+    network: Any = None,
     on_iteration: Callable[[dict[str, float]], None] | None = None,
 ) -> Agent:
     """Train by self-play and return the agent, as `hexzero train` does.
@@ -64,6 +65,8 @@ def train(
         options: the game's, such as `{"size": 4}`.
         resume: continue the run in `out`.
         settings: any others, nested as in TOML: `{"search": {"simulations": 32}}`.
+        network: your own `torch.nn.Module`, or a class or function that makes one from the game.
+            docs/research.md has the contract.
         on_iteration: called with each line of the metrics.
 
     Ctrl-C and SIGTERM take their usual effect once the run is saved.
@@ -72,6 +75,10 @@ def train(
         game, settings or {}, minutes=minutes, iterations=iterations,
         options=options and dict(options), workers=workers, device=device, seed=seed,
     )  # fmt: skip
+    if network is not None:
+        from hexzero.nn.custom import remember
+
+        gathered = merge(gathered, {"network": {"module": remember(network)}})
     with launch(gathered, Path(out) if out else None, resume) as trainer:
         trainer.run(on_iteration or (lambda metrics: None))
     if trainer.budget.signal:

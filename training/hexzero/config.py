@@ -38,9 +38,15 @@ class BudgetConfig(Section):
 class NetworkConfig(Section):
     blocks: int = Field(3, ge=1, le=64)
     channels: int = Field(32, ge=8, le=1024, multiple_of=8)
+    module: str | None = None
+    """Your own network's class, as "module:Class". The two settings above then do nothing."""
+
+    def __str__(self) -> str:
+        return self.module or f"blocks={self.blocks} channels={self.channels}"
 
 
 class SearchConfig(Section):
+    algorithm: Literal["gumbel", "puct"] = "gumbel"
     simulations: int = Field(32, ge=1, le=MAX_SIMULATIONS)
     root_actions: int = Field(16, ge=1, le=256)
     """How many actions sequential halving starts with."""
@@ -50,6 +56,11 @@ class SearchConfig(Section):
     """Values that lie closer together than this are not stretched to the full scale."""
     margin_weight: _Share = 0.75
     """The share of the score margin, beside the result, in what the search maximises."""
+    puct_exploration: _Positive = 1.25
+    dirichlet_alpha: _Positive = 0.3
+    dirichlet_share: _Share = 0.25
+    sampled_steps: int = Field(10, ge=0)
+    """With PUCT, self-play samples this many first steps in proportion to their visits."""
 
 
 class SelfPlayConfig(Section):
@@ -59,6 +70,8 @@ class SelfPlayConfig(Section):
     """The mean number of uniformly random steps that a game starts with."""
     value_horizon: _Share = 0.9
     """TD(lambda) over search values: 1 trains on the final result alone, 0 on the search's."""
+    record: bool = False
+    """Write every game to games.jsonl in the run folder."""
 
 
 class ReplayConfig(Section):

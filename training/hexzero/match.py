@@ -1,18 +1,20 @@
 """Matches between two players, with alternating seats and a different opening in each game."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from hexenvs import Game
 from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE
-from hexzero.agent import Agent, random_actions
+from hexenvs.game import random_actions
+from hexenvs.records import GameRecord
+from hexzero.agent import Agent
 from hexzero.config import MAX_MATCH_GAMES
 from hexzero.errors import HexzeroError, StopRequested
 
-_Z_95 = 1.959964
+Z_95 = 1.959964
 _SHORTEST_OPENING, _LONGEST_OPENING = 2, 12
 _BATCH = 1000
 
@@ -30,7 +32,13 @@ class PlayedGame:
 class Match:
     """The counts are the first player's."""
 
+    game: Game
+    players: tuple[str, str]
     games: tuple[PlayedGame, ...]
+
+    def records(self) -> Iterator[GameRecord]:
+        for played in self.games:
+            yield GameRecord.of(self.game, played.actions, self.players[:: 1 - 2 * played.seat])
 
     def count(self, reward: int) -> int:
         return sum(game.reward == reward for game in self.games)
@@ -54,7 +62,7 @@ class Match:
 
 def wilson_interval(share: float, trials: int) -> tuple[float, float]:
     """The 95% score interval. Draws only make it cautious."""
-    prior = _Z_95**2 / trials
+    prior = Z_95**2 / trials
     centre = (share + prior / 2) / (1 + prior)
     half = math.sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
     return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
@@ -86,7 +94,7 @@ def play_match(
     if not 1 <= games <= MAX_MATCH_GAMES:
         raise HexzeroError(f"a match has 1 to {MAX_MATCH_GAMES} games, not {games}")
     openings = distinct_openings(game, games, np.random.default_rng(seed))
-    played = []
+    played: list[PlayedGame] = []
     for start in range(0, games, _BATCH):
         histories = [list(opening) for opening in openings[start : start + _BATCH]]
         positions = np.stack([game.replay(history) for history in histories])
@@ -105,4 +113,4 @@ def play_match(
                         histories[index].append(action)
         rewards = REWARDS[positions[:, RESULT_BYTE], seats].astype(int).tolist()
         played += map(PlayedGame, map(tuple, histories), seats.tolist(), rewards)
-    return Match(tuple(played))
+    return Match(game, (first.name, second.name), tuple(played))

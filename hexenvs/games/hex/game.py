@@ -1,9 +1,10 @@
-"""Hex's options, notation and text board."""
+"""Hex's options, notation and pictures."""
 
 import numpy as np
 
 from hexenvs.board import Board
-from hexenvs.compiled import Record
+from hexenvs.compiled import Array, Record
+from hexenvs.drawing.canvas import BLACK, MUTED, WHITE, Canvas, LastMove, Line
 from hexenvs.game import Game, Kernels
 from hexenvs.games.hex import planes, rules
 from hexenvs.options import Number, Switch
@@ -22,6 +23,14 @@ class Hex(Game):
     planes = planes.PLANES
     action_planes = Planes("place")
     special_actions = ("swap",)
+    has_draws = False
+    how_to_play = """
+        Take turns to put a stone on an empty cell. Black wins by joining the top edge to the
+        bottom, and White by joining the left edge to the right.
+
+        With the pie option, White's first move may be a swap: the stone is mirrored in the long
+        diagonal and becomes White's.
+    """
 
     def make_board(self) -> Board:
         return Board.rhombus(self.options["size"])
@@ -33,17 +42,29 @@ class Hex(Game):
         cells = np.arange(self.board.cells)
         return [Motion(cells, {}), Motion(cells[::-1], {"near": "far", "far": "near"})]
 
-    def write_move(self, position: Record, plane: int, cell: int) -> str:
-        return self.board.names[cell]
-
-    def read_move(self, position: Record, text: str) -> tuple[int, int]:
-        return 0, self.board.cell(text)
-
     def broken_rule(self, position: Record, plane: int, cell: int) -> str:
         return f"{self.board.names[cell]} is occupied"
 
     def glyphs(self, position: Record) -> list[str]:
-        return [".XO"[int(cell) & ~rules.LINKS] for cell in position["cell"][: self.board.cells]]
+        return [".BW"[int(cell) & ~rules.LINKS] for cell in position["cell"][: self.board.cells]]
 
     def status(self, position: Record) -> list[str]:
-        return ["X is seat 0 and joins top to bottom; O is seat 1 and joins left to right"]
+        return ["Black joins top to bottom, White left to right"]
+
+    def paint(self, canvas: Canvas, position: Array, last: LastMove | None) -> None:
+        """The border is in the colour of the seat that has to reach it."""
+        edges = [
+            (Line(corners[side - 1], corners[side], 0.14, MUTED), colour)
+            for cell, (row, column) in enumerate(self.board.coordinates)
+            for corners in [canvas.corners(cell, 6, 0.62)]
+            for on_edge, sides, colour in (
+                (column == 0, (4, 5), WHITE),
+                (column == self.board.width - 1, (1, 2), WHITE),
+                (row == 0, (0, 1), BLACK),
+                (row == self.board.height - 1, (3, 4), BLACK),
+            )
+            for side in sides * bool(on_edge)
+        ]
+        canvas.add(*(edge for edge, _ in edges))
+        canvas.add(*(Line(edge.start, edge.end, 0.1, colour) for edge, colour in edges))
+        super().paint(canvas, position, last)

@@ -1,8 +1,9 @@
-"""Mosaic's options, notation and text board."""
+"""Mosaic's options, notation and pictures."""
 
 from hexenvs.board import NOWHERE
-from hexenvs.compiled import NOBODY, Record
-from hexenvs.game import Game, Kernels
+from hexenvs.compiled import NOBODY, Array, Record
+from hexenvs.drawing.canvas import BLUE, RED, WHITE, Canvas, Disc, LastMove, Polygon
+from hexenvs.game import Game, Gesture, Kernels
 from hexenvs.games.mosaic import planes, rules
 from hexenvs.games.mosaic.rules import FLIP_PLANE, PLACE_PLANE
 from hexenvs.options import Number
@@ -21,6 +22,18 @@ class Mosaic(Game):
     action_planes = Planes("place", "flip")
     special_actions = ("pass",)
     scored = True
+    how_to_play = """
+        On your turn, place a tile or flip one. A group is a connected set of one player's tiles.
+
+        Place on an empty cell that touches no tile or at least one enemy tile, without lowering
+        your number of groups.
+
+        Flip an enemy tile to your colour if that lowers both your number of groups and the total
+        number. While another such flip exists next to a tile that you flipped this turn, you must
+        make one. Pass only when you can do nothing else.
+
+        The game ends when neither of you can move, and more tiles wins. Click a cell to play.
+    """
 
     def set_up(self, tables: Record, start: Record) -> None:
         start["owner"] = NOBODY
@@ -55,7 +68,21 @@ class Mosaic(Game):
         ]
 
     def status(self, position: Record) -> list[str]:
-        lines = ["R is seat 0, B is seat 1"]
-        if position["flipping"]:
-            lines.append("the turn goes on: flip a tile next to a *")
-        return lines
+        return ["flip again, next to a tile flipped this turn"] if position["flipping"] else []
+
+    def seats(self, position: Record) -> tuple[tuple[str, str], tuple[str, str]]:
+        return ("Red", RED), ("Blue", BLUE)
+
+    def gesture(self, position: Record, plane: int, cell: int) -> Gesture:
+        return Gesture("", (cell,))
+
+    def paint(self, canvas: Canvas, position: Array, last: LastMove | None) -> None:
+        fields = self.fields(position)
+        for cell, owner in enumerate(fields["owner"][: self.board.cells]):
+            if owner != NOBODY:
+                canvas.hexagon(cell, (RED, BLUE)[owner])
+                # A triangle for Red and a dot for Blue, so that hue is never the only sign.
+                dot = Disc(canvas.centres[cell], 0.08, WHITE)
+                canvas.add(dot if owner else Polygon(canvas.corners(cell, 3, 0.12), WHITE))
+        for cell in {*fields["flipped"].nonzero()[0].tolist(), *([last.cell] if last else [])}:
+            canvas.mark(cell)

@@ -1,10 +1,22 @@
-"""Trianglos's options, notation and text board."""
+"""Trianglos's options, notation and pictures."""
 
 import re
 from typing import NamedTuple
 
-from hexenvs.compiled import NOBODY, Record
-from hexenvs.game import Game, Kernels
+from hexenvs.compiled import NOBODY, Array, Record
+from hexenvs.drawing.canvas import (
+    BLACK,
+    HIGHLIGHT,
+    MUTED,
+    RED,
+    WHITE,
+    Canvas,
+    Disc,
+    LastMove,
+    Polygon,
+    Text,
+)
+from hexenvs.game import Game, Gesture, Kernels
 from hexenvs.games.trianglos import planes, rules
 from hexenvs.games.trianglos.planes import TRIANGLES
 from hexenvs.games.trianglos.rules import FIRST_TRIANGLE_PLANE, PLACE_PLANE
@@ -42,6 +54,22 @@ class Trianglos(Game):
     action_planes = Planes("place", ("triangle", TRIANGLES))
     special_actions = ("pass", "swap")
     scored = True
+    has_draws = False
+    how_to_play = """
+        A line of sight is the run of cells between two of your stones on one line. It is free if
+        it holds no enemy stone. On your turn, place a stone that would have no free line of sight
+        longer than 0, or move a triangle.
+
+        For a triangle, take stones A and C with a line of sight. A moves straight away from C to
+        B, and C moves to D so that C, B and D make an equilateral triangle. No other stone of
+        yours may be in it, and C's longest line of sight must get longer. You capture the enemy
+        stones in the triangle that are no nearer the centre than D.
+
+        The second player may swap sides instead of a first move. Two passes end the game, as does
+        a long stall. Score a point a stone, and half a point for having placed last.
+
+        Click an empty cell to place. For a triangle, click A, then B, then D.
+    """
 
     def set_up(self, tables: Record, start: Record) -> None:
         tables["max_steps"] = self.options.setdefault("max_steps", 8 * self.board.cells)
@@ -117,9 +145,38 @@ class Trianglos(Game):
         return [letters[stone] for stone in position["stone"][: self.board.cells]]
 
     def status(self, position: Record) -> list[str]:
-        black = int(position["swapped"])
         return [
-            f"B is seat {black}, W is seat {1 - black}",
             f"quiet steps: {position['quiet_steps']} of {self.options['stall_limit']}",
             f"steps: {position['steps']} of {self.options['max_steps']}",
         ]
+
+    def ending(self, position: Array) -> str:
+        fields = self.fields(position)
+        if fields["passes"] == 2:
+            return "two passes"
+        return (
+            "stall rule" if fields["quiet_steps"] == self.options["stall_limit"] else "step limit"
+        )
+
+    def seats(self, position: Record) -> tuple[tuple[str, str], tuple[str, str]]:
+        black, white = ("Black", BLACK), ("White", WHITE)
+        return (white, black) if position["swapped"] else (black, white)
+
+    def gesture(self, position: Record, plane: int, cell: int) -> Gesture:
+        if plane == PLACE_PLANE:
+            return Gesture("", (cell,))
+        a, b, _, d = self.triangle(position, plane, cell)
+        return Gesture("", (a, b, d))  # these leave one choice for C
+
+    def paint(self, canvas: Canvas, position: Array, last: LastMove | None) -> None:
+        if last and last.plane != PLACE_PLANE:
+            a, b, c, d = self.triangle(*last)
+            corners = tuple(canvas.centres[corner] for corner in (b, c, d))
+            canvas.add(Polygon(corners, HIGHLIGHT))
+            canvas.outline(corners, 0.06, MUTED)
+            canvas.add(*(Disc(canvas.centres[left], 0.16, MUTED) for left in (a, c)))
+            canvas.mark(b)
+            emptied = (last.before["stone"] != NOBODY) & (self.fields(position)["stone"] == NOBODY)
+            for captured in set(emptied.nonzero()[0].tolist()) - {a, c}:
+                canvas.add(Text(canvas.centres[captured], "x", 0.6, RED))
+        super().paint(canvas, position, last)

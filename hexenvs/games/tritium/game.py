@@ -1,10 +1,23 @@
-"""Tritium's options, notation and text board."""
+"""Tritium's options, notation and pictures."""
 
 from collections.abc import Iterator
 from itertools import permutations
 
-from hexenvs.compiled import NOBODY, Record
-from hexenvs.game import Game, Kernels
+from hexenvs.compiled import NOBODY, Array, Record
+from hexenvs.drawing.canvas import (
+    BLACK,
+    GREEN,
+    MUTED,
+    ORANGE,
+    PURPLE,
+    WHITE,
+    Canvas,
+    Disc,
+    LastMove,
+    Line,
+    Polygon,
+)
+from hexenvs.game import Game, Gesture, Kernels
 from hexenvs.games.tritium import planes, rules
 from hexenvs.games.tritium.rules import COLOURS, FLAG_PLANE, NO_TILE
 from hexenvs.options import Number, Switch
@@ -12,6 +25,8 @@ from hexenvs.planes import Planes
 from hexenvs.symmetry import Motion
 
 _PIECES = (*COLOURS, "flag")
+_PAINTS = (ORANGE, PURPLE, GREEN)
+_EMBLEM_SIDES = (3, 4, 24)  # so that no colour has to be told by its hue alone
 
 
 class Tritium(Game):
@@ -26,6 +41,20 @@ class Tritium(Game):
     action_planes = Planes(("tile", COLOURS), "flag")
     special_actions = ("pass",)
     scored = True
+    has_draws = False
+    how_to_play = """
+        On your turn, put a tile of any colour still in supply on an empty cell, or put your ready
+        flag on a region that has no flag. A region is a connected set of tiles of one colour.
+        Regions may merge, even flagged ones. The centre is out of play.
+
+        You start with one ready flag, and both of you get a new one when both have been used. In
+        the short form you have three and get no more. Pass only when you can do nothing else.
+
+        Two passes end the game. You score the tiles of every region in which you have more flags
+        than your opponent. On equal scores, whoever played the first flag loses.
+
+        To play, pick a colour and click an empty cell, or click a tile to flag its region.
+    """
 
     def set_up(self, tables: Record, start: Record) -> None:
         rules.set_up(self.options["size"], tables, start)
@@ -73,3 +102,30 @@ class Tritium(Game):
         if position["first_flagger"] != NOBODY:
             lines.append(f"first flag: seat {position['first_flagger']}")
         return lines
+
+    def ending(self, position: Array) -> str:
+        first, second = self.tally(position[None])[0][0]
+        return "first flag, on equal scores" if first == second else "higher score"
+
+    def gesture(self, position: Record, plane: int, cell: int) -> Gesture:
+        return Gesture("" if plane == FLAG_PLANE else COLOURS[plane], (cell,))
+
+    def paint(self, canvas: Canvas, position: Array, last: LastMove | None) -> None:
+        fields = self.fields(position)
+        canvas.hexagon(self.board.cells // 2, MUTED)
+        for cell, tile in enumerate(fields["tile"][: self.board.cells]):
+            if tile == NO_TILE:
+                continue
+            canvas.hexagon(cell, _PAINTS[tile])
+            if (flag := fields["flag"][cell]) == NOBODY:
+                canvas.add(Polygon(canvas.corners(cell, _EMBLEM_SIDES[tile], 0.11), WHITE))
+                continue
+            cloth, edge = (BLACK, WHITE) if flag == 0 else (WHITE, BLACK)
+            top, foot = canvas.near(cell, -0.1, -0.2), canvas.near(cell, -0.1, 0.21)
+            pennant = top, canvas.near(cell, 0.2, -0.07), canvas.near(cell, -0.1, 0.05)
+            canvas.add(
+                Disc(canvas.centres[cell], 0.35, edge), Disc(canvas.centres[cell], 0.32, cloth)
+            )
+            canvas.add(Line(top, foot, 0.04, edge), Polygon(pennant, edge))
+        if last:
+            canvas.mark(last.cell)

@@ -1,8 +1,19 @@
-"""TRITT Reloaded's options, notation and text board."""
+"""TRITT Reloaded's options, notation and pictures."""
 
 from hexenvs.board import AXES, DIRECTIONS, NOWHERE
-from hexenvs.compiled import Record
-from hexenvs.game import Game, Kernels
+from hexenvs.compiled import SEAT_0_WON, Array, Record
+from hexenvs.drawing.canvas import (
+    BLACK,
+    BLUE,
+    HIGHLIGHT,
+    ORANGE,
+    WHITE,
+    Canvas,
+    Disc,
+    LastMove,
+    Line,
+)
+from hexenvs.game import Game, Gesture, Kernels
 from hexenvs.games.tritt import planes, rules
 from hexenvs.games.tritt.rules import FIRST_SLIDE_PLANE, FREE, MAX_PIECES
 from hexenvs.options import Number
@@ -20,6 +31,21 @@ class Tritt(Game):
     planes = planes.PLANES
     action_planes = Planes(("enter", AXES), ("slide", DIRECTIONS))
     special_actions = ("pass",)
+    draw_by_agreement = True
+    has_draws = False
+    how_to_play = """
+        A tritton covers three dots in a row: its owner's colour in the middle, and the other
+        colour at both ends. A line is three or more dots of one colour in a row.
+
+        On your turn, first enter one of your trittons on free dots without making any line. Then
+        you may slide one of your opponent's trittons along its length, over free dots.
+
+        If your slide makes a line of your opponent's colour, you lose. Otherwise, a line of your
+        colour wins. You also lose if you cannot enter a tritton. You may agree a draw.
+
+        To enter, click the middle dot and then an end. To slide, click the tritton's middle and
+        then where that middle should stop.
+    """
 
     def set_up(self, tables: Record, start: Record) -> None:
         self._dots = rules.dots_of(self.board.coordinates)
@@ -94,10 +120,41 @@ class Tritt(Game):
         return glyphs
 
     def status(self, position: Record) -> list[str]:
-        lines = [
-            "O is seat 0, B is seat 1; a capital is a tritton's middle, with its axis",
-            "trittons left: {} - {}".format(*(self.options["pieces"] - position["entered"])),
-        ]
+        lines = ["trittons left: {} - {}".format(*(self.options["pieces"] - position["entered"]))]
         if position["sliding"]:
-            lines.append("the turn goes on: slide an opponent's tritton, or pass")
+            lines.append("slide an opponent's tritton, or pass")
         return lines
+
+    def ending(self, position: Array) -> str:
+        fields = self.fields(position)
+        if (fields["dots"] & fields["hot"]).any():
+            slider_lost = fields["result"] == SEAT_0_WON + fields["seat"]
+            return "slid into a losing line" if slider_lost else "slid into a winning line"
+        out_of_pieces = fields["entered"][fields["seat"]] == self.options["pieces"]
+        return "no tritton left" if out_of_pieces else "no room to enter"
+
+    def seats(self, position: Record) -> tuple[tuple[str, str], tuple[str, str]]:
+        return ("Orange", ORANGE), ("Blue", BLUE)
+
+    def gesture(self, position: Record, plane: int, cell: int) -> Gesture:
+        if plane < FIRST_SLIDE_PLANE:  # the middle, then either end
+            return Gesture("", (cell, frozenset(self._ends(plane, cell))))
+        start = self._slider(position, plane - FIRST_SLIDE_PLANE, cell)
+        assert start is not None
+        return Gesture("", (start, cell))
+
+    def paint(self, canvas: Canvas, position: Array, last: LastMove | None) -> None:
+        centres, colours = canvas.centres, (ORANGE, BLUE)
+        if last:
+            ends = self._ends(last.plane % 3, last.cell)
+            canvas.add(Line(centres[ends[0]], centres[ends[1]], 0.98, HIGHLIGHT))
+            if last.plane >= FIRST_SLIDE_PLANE:
+                start = self._slider(last.before, last.plane - FIRST_SLIDE_PLANE, last.cell)
+                assert start is not None
+                canvas.add(Line(centres[start], centres[last.cell], 0.36, HIGHLIGHT))
+        for owner in range(2):
+            for middle, axis in self.trittons(self.fields(position), owner).items():
+                first, second = (centres[end] for end in self._ends(axis, middle))
+                canvas.add(Line(first, second, 0.78, BLACK), Line(first, second, 0.71, WHITE))
+                canvas.add(Disc(centres[middle], 0.31, colours[owner]))
+                canvas.add(*(Disc(end, 0.27, colours[1 - owner]) for end in (first, second)))

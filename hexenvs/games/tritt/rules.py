@@ -4,6 +4,8 @@ Dots lie in a flat grid with a border two dots wide, so a direction is a fixed s
 whole board is examined with vector instructions.
 """
 
+from typing import Any
+
 import numpy as np
 
 from hexenvs.board import CELL_SLOTS, GEOMETRY, STEPS
@@ -66,6 +68,14 @@ def _completes(dots: Array, dot: int) -> int:
 
 
 @inlined
+def _fits(dots: Array, hot: Array, dot: int, stride: int, inside: Any, ends: Any) -> bool:
+    """Whether a tritton in these colours can enter: on free dots, and making no line."""
+    before, after = unsigned(dot - stride), unsigned(dot + stride)
+    lines = np.uint8(hot[dot] & inside | (hot[before] | hot[after]) & ends)
+    return bool((np.uint8(dots[before] & dots[dot] & dots[after]) == FREE) & (lines == 0))
+
+
+@inlined
 def _survey(position: Record, seat: int) -> bool:
     """Find the hot dots and the seat's entries, and say whether it has any."""
     dots, hot = position.dots, position.hot
@@ -73,14 +83,13 @@ def _survey(position: Record, seat: int) -> bool:
         hot[dot] = _completes(dots, dot)
     inside, ends, found = np.uint8(1 << seat), np.uint8(2 >> seat), np.uint8(0)
     for dot in range(_FIRST_DOT, _END_DOT):
-        axes = np.uint8(0)
-        for axis in range(3):
-            before, after = unsigned(dot - STRIDES[axis]), unsigned(dot + STRIDES[axis])
-            lines = np.uint8(hot[dot] & inside | (hot[before] | hot[after]) & ends)
-            free = np.uint8(dots[before] & dots[dot] & dots[after]) == FREE
-            axes |= np.uint8(1 << axis) if free & (lines == 0) else np.uint8(0)
+        axes = np.uint8(
+            _fits(dots, hot, dot, STRIDES[0], inside, ends)
+            | _fits(dots, hot, dot, STRIDES[1], inside, ends) << 1
+            | _fits(dots, hot, dot, STRIDES[2], inside, ends) << 2
+        )
         position.entries[dot] = axes
-        found |= axes
+        found = np.uint8(found | axes)  # staying in bytes keeps the vectors full
     return bool(found)
 
 

@@ -3,14 +3,16 @@
 import logging
 import sys
 import warnings
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from hexzero.cli import evaluate, games, train
+from hexzero.cli import balance, evaluate, games, ladder, play, replay, report, solve, train
 from hexzero.errors import HexzeroError
 
 app = typer.Typer(
-    help="Train and test agents for the hexenvs games.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -18,7 +20,31 @@ app = typer.Typer(
 )
 app.command("train")(train.command)
 app.command("eval")(evaluate.command)
+app.command("play")(play.command)
+app.command("replay")(replay.command)
+app.command("ladder")(ladder.command)
+app.command("report")(report.command)
+app.command("export")(report.export)
+app.command("balance")(balance.command)
+app.command("solve")(solve.command)
 app.command("games")(games.command)
+
+
+@app.callback()
+def _before_any_command(
+    modules: Annotated[
+        list[str] | None,
+        typer.Option("--import", metavar="MODULE", help="Import your own game or network first."),
+    ] = None,
+) -> None:
+    """Train, test and play agents for the hexenvs games, and study the games."""
+    if modules:
+        sys.path.append(str(Path.cwd()))
+    for module in modules or ():
+        try:
+            import_module(module)
+        except (ImportError, TypeError, ValueError) as error:
+            raise HexzeroError(f"cannot import {module!r}: {error}") from None
 
 
 class _Warnings(logging.Handler):

@@ -5,22 +5,32 @@ from typing import Annotated
 
 import typer
 
-from hexzero.cli.shared import DEVICE_HELP, Json, Options, Seed
+from hexzero.cli.shared import (
+    DEVICE_HELP,
+    GameFlag,
+    Json,
+    Options,
+    RecordFlag,
+    Seed,
+    append_games,
+    require_new,
+)
 from hexzero.config import parse_assignments
 from hexzero.match import play_match
 from hexzero.players import load_agent, shared_game
 
-_PLAYER_HELP = "random, uct@N, or a run folder or agent file with @simulations."
+_PLAYER_HELP = "random, uct@N, pretrained@N, or a run folder or agent file with @simulations."
 
 
 def command(
     first: Annotated[str, typer.Argument(metavar="PLAYER", help=_PLAYER_HELP)],
     second: Annotated[str, typer.Argument(metavar="PLAYER", help="Its opponent.")],
-    game: Annotated[str | None, typer.Option(help="By default, a trained player's own.")] = None,
+    game: GameFlag = None,
     option: Options = None,
     games: Annotated[int, typer.Option(help="How many to play.")] = 100,
     seed: Seed = 0,
     device: Annotated[str, typer.Option(help=DEVICE_HELP)] = "cpu",
+    record: RecordFlag = None,
     as_json: Json = False,
 ) -> None:
     """Play a match, with alternating seats and a different random opening in each game."""
@@ -29,12 +39,14 @@ def command(
         load_agent(player, game=rules, device=device, seed=2 * seed + index + 1)
         for index, player in enumerate((first, second))
     ]
+    require_new(record)
     match = play_match(rules, agents[0], agents[1], games, seed)
+    append_games(record, match)
     if as_json:
         result = {
             "game": rules.id,
             "options": rules.options,
-            "players": [agent.name for agent in agents],
+            "players": match.players,
             "games": games,
             "wins": match.count(1),
             "draws": match.count(0),

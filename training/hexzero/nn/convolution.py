@@ -30,7 +30,7 @@ def tap_table(board: Board) -> Array:
 
 @inlined
 def gathered(taps: Array, tap: int, first: int, features: int, stride: int, zeros: int) -> Rows:
-    """The addresses under one tap of a tile's cells. `zeros` stands in for what is off the board."""
+    """The addresses under one tap of a tile's cells. Off the board, that is `zeros`."""
 
     def row(index: int) -> int:
         cell = taps[tap, first + index]
@@ -172,5 +172,5 @@ def convolve(
         raise TypeError(f"the CPU convolution takes float32, not {inputs.dtype}, {weights.dtype}")
     if not torch.is_grad_enabled():
         return _run(taps, inputs, weights, biases, residual, rectify=True)
-    outputs: Tensor = _Convolution.apply(taps, inputs, weights, biases, residual)
+    outputs: Tensor = _Convolution.apply(taps, inputs, weights, biases, residual)  # type: ignore[no-untyped-call]
     return outputs

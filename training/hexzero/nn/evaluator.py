@@ -47,11 +47,20 @@ class TorchEvaluator(Evaluator):
         super().__init__(should_stop)
         self._network, self._device = network.eval(), device
         self._stream = torch.cuda.Stream(device) if device.type == "cuda" else None
+        self._await_weights()
 
     def load(self, weights: Weights) -> None:
         load_weights(self._network, weights)
+        self._await_weights()
+
+    def _await_weights(self) -> None:
         if self._stream:
             self._stream.wait_stream(torch.cuda.current_stream(self._device))
+
+    def ownership(self, planes: Array) -> Array:
+        with torch.inference_mode():
+            predicted = self._network(send(planes, self._device))
+        return np.asarray(predicted.ownership.tanh().cpu())
 
     def _evaluate(self, planes: Array) -> tuple[Array, Array]:
         if self._device.type == "cpu" and len(planes) > _CPU_BATCH:

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from hexenvs import Game
 from hexenvs.compiled import Array
 from hexzero.config import NetworkConfig
+from hexzero.errors import HexzeroError
 from hexzero.nn.convolution import TAPS
 from hexzero.nn.layout import CellLayout, GridLayout, Layout
 from hexzero.nn.tiles import ROWS
@@ -94,4 +95,8 @@ def weights_of(network: nn.Module) -> dict[str, Array]:
 
 
 def load_weights(network: nn.Module, weights: Weights) -> None:
-    network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+    try:
+        network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+    except RuntimeError as error:
+        reason = str(error).splitlines()[-1].strip()
+        raise HexzeroError(f"the stored weights do not fit the network: {reason}") from None

@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,10 +11,11 @@ from typing import Any, NamedTuple
 import filelock
 
 from hexenvs.compiled import Array
+from hexenvs.records import GameRecord
 from hexzero.agent_file import AGENT_FILE, Model
 from hexzero.config import Config
 from hexzero.errors import DamagedFileError, HexzeroError
-from hexzero.storage import PARTIAL_SUFFIX, FileFormat, write_atomically, writing
+from hexzero.storage import PARTIAL_SUFFIX, FileFormat, append_whole, write_atomically, writing
 
 _log = logging.getLogger(__name__)
 CHECKPOINT_FORMAT = FileFormat("checkpoint", version=1)
@@ -40,13 +42,15 @@ class RunFolder:
         self.agent = path / AGENT_FILE
         self.config = path / "config.toml"
         self.metrics = path / "metrics.jsonl"
+        self.games = path / "games.jsonl"
+        self.ladder = path / "ladder.json"
         self.tensorboard = path / "tensorboard"
         self._agents = path / "agents"
         self._checkpoints = path / "checkpoints"
 
     def holds_run(self) -> bool:
         """Whether starting here would overwrite anything."""
-        files = (self.agent, self.config, self.metrics)
+        files = (self.agent, self.config, self.metrics, self.games)
         return any(map(Path.exists, files)) or bool(self.agents() or _numbered(self._checkpoints))
 
     def agents(self) -> dict[int, Path]:
@@ -80,9 +84,9 @@ class RunFolder:
                 _log.warning("%s; falling back to the checkpoint before, %s", damage, path.name)
             return checkpoint
         reasons = "; ".join(map(str, problems)) or "it has no checkpoint"
-        raise HexzeroError(f"cannot resume {self.path}: {reasons}")
+        raise HexzeroError(f"cannot resume or read {self.path}: {reasons}")
 
-    def rewind(self, checkpoint: Checkpoint, iteration: int) -> None:
+    def rewind(self, checkpoint: Checkpoint, iteration: int, recorded_bytes: int) -> None:
         """Drop what was written after a checkpoint, since the run is about to redo it."""
         with writing(self.path):
             for number, path in _numbered(self._checkpoints).items():
@@ -91,6 +95,8 @@ class RunFolder:
             for number, path in self.agents().items():
                 if number > iteration:
                     path.unlink()
+            if self.games.exists() and self.games.stat().st_size > recorded_bytes:
+                os.truncate(self.games, recorded_bytes)
             for folder in (self._agents, self._checkpoints):
                 for path in folder.glob(f"*{PARTIAL_SUFFIX}"):
                     path.unlink()
@@ -118,15 +124,12 @@ class RunFolder:
                     path.unlink()
 
     def append_metrics(self, metrics: Mapping[str, float]) -> None:
-        line = _metrics_line(metrics)
-        with writing(self.metrics), self.metrics.open("ab", buffering=0) as file:
-            size = file.tell()
-            try:
-                while line:
-                    line = line[file.write(line) :]
-            except OSError:
-                file.truncate(size)
-                raise
+        append_whole(self.metrics, _metrics_line(metrics))
+
+    def append_games(self, records: Iterable[GameRecord]) -> int:
+        """Returns the size of the file."""
+        append_whole(self.games, "".join(record.to_line() for record in records).encode())
+        return self.games.stat().st_size
 
     def read_metrics(self) -> list[dict[str, float]]:
         """Every whole line. A power cut can leave a torn one."""

@@ -12,9 +12,11 @@ from hexenvs import Game
 from hexenvs.compiled import Array
 from hexzero.config import Config
 from hexzero.errors import DivergenceError
+from hexzero.nn.custom import build_network
 from hexzero.nn.device import mixed_precision, send
+from hexzero.nn.evaluator import TorchEvaluator
 from hexzero.nn.muon import Muon
-from hexzero.nn.network import Convolution, Network, load_weights, weights_of
+from hexzero.nn.network import Convolution, load_weights, weights_of
 from hexzero.run.replay import Batch
 
 MEASURES = ("loss", "policy_loss", "value_loss", "margin_loss", "ownership_loss", "policy_entropy")
@@ -34,18 +36,21 @@ class Learner:
         self._executor = ThreadPoolExecutor(threads)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(config.seed)
-            self._network = Network(game, config.network, device)
-        self._parameters = dict(self._network.named_parameters())
+            self._network = build_network(game, config.network, device)
+        self._parameters = {
+            name: value for name, value in self._network.named_parameters() if value.requires_grad
+        }
         self._average = {name: value.clone() for name, value in self._network.state_dict().items()}
         kernels = {
             part.weight: None for part in self._network.modules() if isinstance(part, Convolution)
         }
         others = [value for value in self._parameters.values() if value not in kernels]
         rate, decay = self._config.learning_rate, self._config.weight_decay
-        self._optimisers = (
-            Muon(list(kernels), rate, decay),
-            torch.optim.AdamW(others, rate, (0.9, 0.98), weight_decay=decay, foreach=True),
-        )
+        self._optimisers: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(others, rate, (0.9, 0.98), weight_decay=decay, foreach=True)
+        ]
+        if kernels:
+            self._optimisers.append(Muon(list(kernels), rate, decay))
 
     def close(self) -> None:
         self._executor.shutdown()
@@ -72,7 +77,8 @@ class Learner:
         # The average starts short, so that the first agents are not mostly random weights.
         share = 1 / min(self._config.average_steps, 1 + steps / 8)
         for name, value in self._network.state_dict().items():
-            self._average[name].lerp_(value, share)
+            average = self._average[name]
+            average.copy_(average.lerp(value, share) if value.is_floating_point() else value)
         return measures
 
     def set_gradients(self, batch: Batch) -> Array:
@@ -100,16 +106,18 @@ class Learner:
             + self._config.margin_weight * margin_loss
             + self._config.ownership_weight * ownership_loss
         )
-        gradients = torch.autograd.grad(loss, list(self._parameters.values()))
+        gradients = torch.autograd.grad(
+            loss, list(self._parameters.values()), materialize_grads=True
+        )
         with torch.no_grad():
             entropy = -(log_policy.softmax(dim=1) * log_policy).sum() / len(policy)
             measures = [loss, policy_loss, value_loss, margin_loss, ownership_loss, entropy]
             return gradients, torch.stack(measures).cpu().numpy()
 
     def check_weights(self, planes: Array) -> None:
-        with torch.no_grad():
-            if not all(out.isfinite().all() for out in self._network(send(planes, self._device))):
-                raise DivergenceError("the network's output is NaN or infinite")
+        """Raise unless the network's outputs are finite."""
+        TorchEvaluator(self._network, self._device)(planes)
+        self._network.train()
 
     def to_tensors(self) -> dict[str, Array]:
         tensors = {f"weights.{name}": value for name, value in weights_of(self._network).items()}

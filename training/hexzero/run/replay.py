@@ -75,7 +75,7 @@ class ReplayWindow:
         steps["action"] = game.legal(game.start()).argmax()
         window = cls(game, capacity=1)
         window.add(Episodes.of([steps]))
-        return window.draw(1, 1, np.random.default_rng(0))
+        return window.in_order()
 
     def __len__(self) -> int:
         return self._size
@@ -108,7 +108,15 @@ class ReplayWindow:
         """Samples from the `recent` newest, each under a random symmetry."""
         places = self._end - 1 - rng.integers(min(recent, self._size), size=count)
         choices = rng.integers(len(self._cells), size=count)
-        steps = self._steps[places].view(STEP)
+        return self._batch(places, choices)
+
+    def in_order(self) -> Batch:
+        """Every sample as it was played, oldest first."""
+        places = np.arange(self._end - self._size, self._end)
+        return self._batch(places, np.zeros_like(places))
+
+    def _batch(self, places: Array, choices: Array) -> Batch:
+        count, steps = len(places), self._steps[places].view(STEP)
         planes, masks = self._game.observe(self._positions[places])
         batch = Batch(
             np.empty_like(planes),

@@ -13,6 +13,7 @@ import torch
 
 from hexenvs import Game
 from hexenvs.compiled import Array
+from hexenvs.records import GameRecord
 from hexzero.agent_file import Model
 from hexzero.config import Config, merge, resolve
 from hexzero.errors import StopRequested
@@ -52,9 +53,10 @@ class Trainer:
             self._learner.restore(checkpoint.tensors)
             self._window.add(Episodes.from_tensors(checkpoint.tensors, "window"))
             self._unfinished = Episodes.from_tensors(checkpoint.tensors, "unfinished")
-            folder.rewind(checkpoint, self.progress.iteration)
+            folder.rewind(checkpoint, self.progress.iteration, self.progress.recorded_bytes)
             self.model().save(folder.agent)
         else:
+            self._learner.check_weights(game.observe(game.start())[0])
             self._write_checkpoint()
         folder.save_config(config)
         self._tensorboard = TensorBoard(folder.tensorboard, self.progress.iteration)
@@ -104,11 +106,17 @@ class Trainer:
         actor.load(self._learner.averaged_weights())
         with suppress(StopRequested):
             actor.play()
-        if not self.budget.is_over():
+        # A custom network may count its batches, so it must not see one that a resume adds.
+        if not (self.budget.is_over() or self.config.network.module):
             self._learner.set_gradients(ReplayWindow.example(self.game))
 
     def _receive(self, report: Report) -> None:
         self._window.add(report.episodes)
+        if self.config.selfplay.record and len(report.episodes.lengths):
+            players = [f"self-play at iteration {self.progress.iteration}"] * 2
+            games = (steps["action"].tolist() for steps in report.episodes.games())
+            records = (GameRecord.of(self.game, actions, players) for actions in games)
+            self.progress.recorded_bytes = self.folder.append_games(records)
         self.progress.games += len(report.episodes.lengths)
         self.progress.samples += len(report.episodes.steps)
         self.progress.positions += report.positions

@@ -21,7 +21,7 @@ def mean_utility(chooser: Record, child: Record) -> float:
 
 @inlined
 def _try_to_prove(nodes: Array, edges: Array, node: Record) -> None:
-    """A node is settled by one winning child, or once all are settled. It takes the best's values."""
+    """One winning child settles a node, as do all together. It takes the best one's values."""
     settled, best, best_rank = 0, 0, -np.inf
     for edge in range(node.first_edge, node.first_edge + node.tried):
         child = nodes[edges[edge].child]

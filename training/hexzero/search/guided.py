@@ -1,14 +1,15 @@
 """Search guided by an evaluator: each round selects, steps, evaluates and backs up all trees."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from hexenvs import Game
 from hexenvs.compiled import RESULT_BYTE, SEAT_BYTE, Array
 from hexzero.config import SearchConfig
-from hexzero.search import backup, gumbel
-from hexzero.search.tree import Decision, Forest
+from hexzero.search import backup, gumbel, puct
+from hexzero.search.tree import Decision, Forest, prepare_roots
 
 Evaluate = Callable[[Array], tuple[Array, Array]]
 """From observations to float32 logits (N, A) and values (N, 2): the result and the margin."""
@@ -30,8 +31,8 @@ class GuidedSearch:
     ) -> None:
         """With `skip_forced`, a position with one legal action gets no simulations."""
         self._game = game
-        self._evaluate = evaluate
-        self._config = config
+        self.evaluate = evaluate
+        self._config, self._skip_forced = config, skip_forced
         self._margin_weight = config.margin_weight if game.scored else 0.0
         settings = (config.value_scale, config.value_floor, skip_forced)
         self._settings = np.array([settings], gumbel.SETTINGS)
@@ -41,28 +42,56 @@ class GuidedSearch:
         self, roots: Array, simulations: int, root_actions: int, rng: np.random.Generator | None
     ) -> Decision:
         """Search positions that are not over. Without `rng` there is no noise."""
-        forest, shape = self._forest, (len(roots), self._game.num_actions)
+        forest = self._forest
         forest.plant(roots, simulations)
         self._expand(forest.positions[: len(roots)])
-        gumbel.prepare_roots(forest.nodes, forest.edges, len(roots))
-        luck = np.ones(shape, np.float32)
-        if rng:
-            luck /= rng.standard_exponential(shape, np.float32) + np.float32(1e-9)
-        schedule = gumbel.halving_schedule(min(root_actions, max(1, simulations)), simulations)
-        actions = np.empty(len(roots), np.int64)
-        for widths in schedule.T.copy():
-            arrays = forest.nodes, forest.edges, forest.positions, forest.node_count
-            if count := gumbel.select(*arrays, widths, luck, self._settings, actions):
-                self._expand(forest.grow(actions[:count]))
-        decision = Decision.blank(*shape)
-        gumbel.decide(forest.nodes, forest.edges, luck, self._settings, *decision)
+        prepare_roots(forest.nodes, forest.edges, len(roots))
+        decision = Decision.blank(len(roots), self._game.num_actions)
+        # Without a simulation there are no visits, so the bare network's policy comes from Gumbel.
+        if self._config.algorithm == "puct" and simulations:
+            self._run_puct(decision, simulations, rng)
+        else:
+            self._run_gumbel(decision, simulations, root_actions, rng)
         decision.margin[:] *= margin_unit(self._game) * self._game.scored
         return decision
+
+    def _run_gumbel(
+        self, decision: Decision, simulations: int, root_actions: int,
+        rng: np.random.Generator | None,
+    ) -> None:  # fmt: skip
+        luck = np.ones_like(decision.policy)
+        if rng:
+            luck /= rng.standard_exponential(luck.shape, np.float32) + np.float32(1e-9)
+        schedule = gumbel.halving_schedule(min(root_actions, max(1, simulations)), simulations)
+        for widths in schedule.T.copy():
+            self._simulate(gumbel.select, widths, luck, self._settings, decision.actions)
+        gumbel.decide(self._forest.nodes, self._forest.edges, luck, self._settings, *decision)
+
+    def _run_puct(
+        self, decision: Decision, simulations: int, rng: np.random.Generator | None
+    ) -> None:
+        forest, config = self._forest, self._config
+        if rng:
+            draws = rng.gamma(config.dirichlet_alpha, size=decision.policy.shape)
+            puct.add_noise(forest.nodes, forest.edges, draws, config.dirichlet_share)
+        for _ in range(simulations):
+            self._simulate(
+                puct.select, config.puct_exploration, self._skip_forced, decision.actions
+            )
+        puct.decide(forest.nodes, forest.edges, *decision)
+
+    def _simulate(self, select: Callable[..., int], *arguments: Any) -> None:
+        """`select` writes the new leaves' actions into the last argument."""
+        forest = self._forest
+        if count := select(
+            forest.nodes, forest.edges, forest.positions, forest.node_count, *arguments
+        ):
+            self._expand(forest.grow(arguments[-1][:count]))
 
     def _expand(self, leaves: Array) -> None:
         forest, game = self._forest, self._game
         planes, masks = game.observe(leaves)
-        logits, values = self._evaluate(planes)
+        logits, values = self.evaluate(planes)
         if game.scored and len(over := leaves[:, RESULT_BYTE].nonzero()[0]):
             scores, _ = game.tally(leaves[over])
             values[over, 1] = final_margins(scores, leaves[over, SEAT_BYTE], game)

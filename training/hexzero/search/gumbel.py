@@ -10,13 +10,19 @@ from functools import cache
 
 import numpy as np
 
-from hexenvs.compiled import Array, Record, inlined, kernel, signed
+from hexenvs.compiled import Array, Record, inlined, kernel, signed, unsigned
 from hexzero.search.backup import mean_utility, proven_result, revisit
-from hexzero.search.tree import add_child, is_proven, swap_edges
+from hexzero.search.tree import (
+    add_child,
+    is_proven,
+    likeliest_untried,
+    normalise_priors,
+    report,
+    swap_edges,
+)
 
 SETTINGS = np.dtype([("value_scale", "f8"), ("value_floor", "f8"), ("skip_forced", "?")])
 _VISIT_OFFSET = 50
-_TINY = np.float32(1e-30)
 
 
 @cache
@@ -31,20 +37,6 @@ def halving_schedule(root_actions: int, simulations: int) -> Array:
             spent += width * max(1, simulations // (phases * width))
             width = max(2, width // 2)
     return schedule
-
-
-@inlined
-def normalise_priors(edges: Array, node: Record) -> None:
-    """Softmax. Most leaves are never passed through, so they never pay for it."""
-    first, end = np.uint64(node.first_edge), np.uint64(node.first_edge + node.edges)
-    peak, total = edges[first].prior, np.float32(0)
-    for edge in range(first, end):
-        peak = max(peak, edges[edge].prior)
-    for edge in range(first, end):
-        edges[edge].prior = np.exp(edges[edge].prior - peak) + _TINY
-        total += edges[edge].prior
-    for edge in range(first, end):
-        edges[edge].prior *= np.float32(1) / total
 
 
 @inlined
@@ -69,24 +61,11 @@ def _value_scale(nodes: Array, edges: Array, node: Record, settings: Record) -> 
 
 
 @inlined
-def _likeliest_untried(edges: Array, node: Record) -> tuple[int, float]:
-    """The untried edge with the highest prior, and the priors of them all together."""
-    best = np.uint64(node.first_edge + node.tried)
-    highest = total = np.float32(0)
-    for edge in range(best, np.uint64(node.first_edge + node.edges)):
-        prior = edges[edge].prior
-        total += prior
-        if prior > highest:
-            best, highest = edge, prior
-    return signed(best), float(total)
-
-
-@inlined
 def _interior_edge(nodes: Array, edges: Array, node: Record, settings: Record) -> int:
     """The action whose share of visits lags the improved policy most (equation 14)."""
     if node.tried == 0:
         normalise_priors(edges, node)
-    best, untried_prior = _likeliest_untried(edges, node)
+    best, untried_prior = likeliest_untried(edges, node)
     if node.tried == 0:
         return best
     slope, high, mixed = _value_scale(nodes, edges, node, settings)
@@ -135,9 +114,9 @@ def _rank(nodes: Array, edges: Array, root: Record, count: int, luck: Array, slo
 
 @inlined
 def _next_candidate(edges: Array, root: Record, luck: Array) -> int:
-    best = np.uint64(root.first_edge + root.tried)
+    best = unsigned(root.first_edge + root.tried)
     highest = np.float32(0)
-    for edge in range(best, np.uint64(root.first_edge + root.edges)):
+    for edge in range(best, unsigned(root.first_edge + root.edges)):
         weight = edges[edge].prior * luck[np.uint32(edges[edge].action)]
         if weight > highest:
             best, highest = edge, weight
@@ -160,12 +139,6 @@ def _root_edge(
         if nodes[edges[edge].child].visits < nodes[edges[best].child].visits:
             best = edge
     return signed(best)
-
-
-@kernel
-def prepare_roots(nodes: Array, edges: Array, count: int) -> None:
-    for root in range(count):
-        normalise_priors(edges, nodes[root])
 
 
 @kernel
@@ -240,11 +213,4 @@ def decide(
         slope, _, mixed = _value_scale(nodes, edges, root, settings[0])
         _improved_policy(nodes, edges, root, slope, mixed, policy[tree])
         edge = _final_edge(nodes, edges, root, luck[tree], slope)
-        actions[tree] = edges[edge].action
-        if edge < root.first_edge + root.tried:
-            child = nodes[edges[edge].child]
-            value[tree] = root.side * child.result / child.visits
-            margin[tree] = root.side * child.margin / child.visits
-        else:
-            value[tree] = root.side * root.result / root.visits
-            margin[tree] = root.side * root.margin / root.visits
+        actions[tree], value[tree], margin[tree] = report(nodes, edges, root, edge)

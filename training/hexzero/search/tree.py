@@ -9,7 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.compiled import ONGOING, RESULT_BYTE, SEAT_BYTE, Array, Record, inlined, signed
+from hexenvs.compiled import (
+    ONGOING,
+    RESULT_BYTE,
+    SEAT_BYTE,
+    Array,
+    Record,
+    inlined,
+    kernel,
+    signed,
+    unsigned,
+)
 
 NO_PARENT = -1
 NODE = np.dtype(
@@ -32,6 +42,7 @@ NODE = np.dtype(
 EDGE = np.dtype([("action", "i4"), ("prior", "f4"), ("child", "i4")])
 """A legal action. `prior` is a logit until the search first passes through the node."""
 
+_TINY = np.float32(1e-30)
 _MEMORY_LIMIT = 1 << 28
 _TYPICAL_EDGES = 100
 
@@ -101,10 +112,10 @@ class Forest:
 @inlined
 def open_node(node: Record, position: Array, mask: Array, edges: Array, edge_count: int) -> int:
     """Start a node with an edge for each legal action, and return the new number of edges."""
-    end = np.uint64(edge_count)
+    end = unsigned(edge_count)
     for action in range(len(mask)):
         edges[end].action = action
-        end += np.uint64(mask[action])
+        end += unsigned(mask[action])
     node.first_edge, node.edges = edge_count, signed(end) - edge_count
     node.visits = node.tried = node.survivors = 0
     node.utility = node.result = node.margin = 0
@@ -140,3 +151,44 @@ def add_child(
 @inlined
 def is_proven(node: Record) -> bool:
     return bool(node.proof != ONGOING)
+
+
+@inlined
+def normalise_priors(edges: Array, node: Record) -> None:
+    """Softmax. Most leaves are never passed through, so they never pay for it."""
+    first, end = unsigned(node.first_edge), unsigned(node.first_edge + node.edges)
+    peak, total = edges[first].prior, np.float32(0)
+    for edge in range(first, end):
+        peak = max(peak, edges[edge].prior)
+    for edge in range(first, end):
+        edges[edge].prior = np.exp(edges[edge].prior - peak) + _TINY
+        total += edges[edge].prior
+    for edge in range(first, end):
+        edges[edge].prior *= np.float32(1) / total
+
+
+@kernel
+def prepare_roots(nodes: Array, edges: Array, count: int) -> None:
+    for root in range(count):
+        normalise_priors(edges, nodes[root])
+
+
+@inlined
+def likeliest_untried(edges: Array, node: Record) -> tuple[int, float]:
+    """The untried edge with the highest prior, and the priors of them all together."""
+    best = unsigned(node.first_edge + node.tried)
+    highest = total = np.float32(0)
+    for edge in range(best, unsigned(node.first_edge + node.edges)):
+        prior = edges[edge].prior
+        total += prior
+        if prior > highest:
+            best, highest = edge, prior
+    return signed(best), float(total)
+
+
+@inlined
+def report(nodes: Array, edges: Array, root: Record, edge: int) -> tuple[int, float, float]:
+    """A chosen edge's action, result and margin. An untried one has the root's own values."""
+    node = nodes[edges[edge].child] if edge < root.first_edge + root.tried else root
+    scale = root.side / node.visits
+    return signed(edges[edge].action), scale * node.result, scale * node.margin

@@ -9,12 +9,13 @@ import torch
 
 from hexenvs import Game, VectorEnv
 from hexenvs.compiled import RESULT_BYTE, REWARDS, SEAT_BYTE, Array, kernel
+from hexenvs.game import random_actions
 from hexenvs.interface import Interface
-from hexzero.agent import random_actions
 from hexzero.config import Config
+from hexzero.nn.custom import Factory, build_network, remember
 from hexzero.nn.device import choose_device
 from hexzero.nn.evaluator import Evaluator, TorchEvaluator
-from hexzero.nn.network import Network, Weights
+from hexzero.nn.network import Weights
 from hexzero.nn.quantised import QuantisedEvaluator
 from hexzero.nn.tiles import HAS_BYTE_PRODUCTS
 from hexzero.search.guided import GuidedSearch, final_margins, margin_unit
@@ -52,10 +53,10 @@ class Actor:
         self.rounds = 0
         self._game, self._config, self._stream = game, config, (config.seed, *stream)
         self._evaluator: Evaluator
-        if device.type == "cpu" and HAS_BYTE_PRODUCTS:
+        if device.type == "cpu" and HAS_BYTE_PRODUCTS and not config.network.module:
             self._evaluator = QuantisedEvaluator(game, config.network, should_stop)
         else:
-            network = Network(game, config.network, device)
+            network = build_network(game, config.network, device)
             self._evaluator = TorchEvaluator(network, device, should_stop)
         self._search = GuidedSearch(game, self._evaluator, config.search, skip_forced=True)
         self._env = VectorEnv(game, config.selfplay.games, Interface("raise", "int8", False))
@@ -91,6 +92,10 @@ class Actor:
         steps["action"], steps["value"] = decision.actions, decision.value
         steps["margin"] = decision.margin / margin_unit(self._game)
         store_policy(steps, decision.policy)
+        if search.algorithm == "puct":
+            early = np.array(list(map(len, self._histories))) < search.sampled_steps * STEP.itemsize
+            sampled = (decision.policy / rng.exponential(size=decision.policy.shape)).argmax(axis=1)
+            steps["action"][early] = sampled[early]
         in_opening = [_in_opening(history) for history in self._histories]
         steps["random"] = in_opening & (rng.random(len(steps)) < opening / (1 + opening))
         random = steps["random"].nonzero()
@@ -132,7 +137,16 @@ def _in_opening(history: bytearray) -> bool:
 class RemoteActor:
     """An actor with a process to itself, on this machine or another."""
 
-    def __init__(self, game: Game, config: Config, device: str, stream: tuple[int, ...]) -> None:
+    def __init__(
+        self,
+        game: Game,
+        config: Config,
+        factory: Factory | None,
+        device: str,
+        stream: tuple[int, ...],
+    ) -> None:
+        if factory:
+            remember(factory, config.network.module)
         torch.set_num_threads(1)
         self._actor = Actor(game, config, choose_device(device), stream)
         self._cpu_seconds = 0.0

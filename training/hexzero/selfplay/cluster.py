@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from hexenvs import Game
 from hexzero.config import Config
 from hexzero.errors import HexzeroError
+from hexzero.nn.custom import Factory
 from hexzero.nn.network import Weights
 from hexzero.selfplay.actor import RemoteActor, Report
 from hexzero.selfplay.worker import WorkerDiedError
@@ -58,9 +59,12 @@ def _knock(address: str) -> None:
 
 
 class RayWorker:
-    def __init__(self, game: Game, config: Config, stream: tuple[int, ...]) -> None:
+    def __init__(
+        self, game: Game, config: Config, factory: Factory | None, stream: tuple[int, ...]
+    ) -> None:
         actors = ray.remote(num_cpus=1, num_gpus=config.ray.gpus)(RemoteActor)
-        self._actor: Any = actors.remote(game, config, "cuda" if config.ray.gpus else "cpu", stream)
+        device = "cuda" if config.ray.gpus else "cpu"
+        self._actor: Any = actors.remote(game, config, factory, device, stream)
 
     def play(self, weights: Weights | None) -> Report:
         try:

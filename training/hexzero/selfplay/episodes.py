@@ -36,7 +36,7 @@ class Episodes:
     @classmethod
     def of(cls, games: Sequence[Array]) -> "Episodes":
         lengths = np.array([len(game) for game in games], np.int64)
-        return cls(lengths, np.frombuffer(bytearray().join(games), STEP))
+        return cls(lengths, np.frombuffer(bytearray().join(game.tobytes() for game in games), STEP))
 
     @property
     def starts(self) -> Array:

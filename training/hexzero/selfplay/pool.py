@@ -13,6 +13,7 @@ import torch
 from hexenvs import Game
 from hexzero.config import Config
 from hexzero.errors import HexzeroError, StopRequested
+from hexzero.nn.custom import factory_of
 from hexzero.nn.network import Weights
 from hexzero.selfplay.actor import REPORT_SECONDS, Actor, Report
 from hexzero.selfplay.placement import Placement
@@ -63,13 +64,14 @@ class Pool:
         self._closed = False
         self._workers: dict[int, Worker] = {}
         self.publish(weights)
+        factory = factory_of(config.network)
         starters: list[Callable[[Stream], Worker]] = []
         starters += [partial(_ThreadWorker, game, config, device)] * placement.threads
-        starters += [partial(ProcessWorker, game, config, "cpu")] * placement.processes
+        starters += [partial(ProcessWorker, game, config, factory, "cpu")] * placement.processes
         if placement.ray_actors:
             from hexzero.selfplay.cluster import RayWorker
 
-            starters += [partial(RayWorker, game, config)] * placement.ray_actors
+            starters += [partial(RayWorker, game, config, factory)] * placement.ray_actors
         self._feeders = [
             threading.Thread(target=self._feed, args=(index, epoch, start), daemon=True)
             for index, start in enumerate(starters, start=placement.inline + 1)

@@ -1,0 +1,27 @@
+"""A Trianglos player against one that places at random whenever it can.
+
+    python benchmarks/placing_random.py PLAYER
+
+Plain `random` often moves a triangle instead of adding a stone, which makes it too weak a test.
+"""
+
+import sys
+
+import hexenvs
+import hexzero
+from hexenvs.game import random_actions
+from hexzero.agent import RandomAgent
+from hexzero.match import play_match
+
+
+class PlacingRandom(RandomAgent):
+    def _decide(self, game, positions, varied):
+        masks = game.legal(positions)
+        masks[masks[:, : game.board.cells].any(axis=1), game.board.cells :] = 0
+        decision = super()._decide(game, positions, varied)
+        return decision._replace(actions=random_actions(masks, self._rng))
+
+
+if __name__ == "__main__":
+    game = hexenvs.make_game("trianglos")
+    print(play_match(game, hexzero.load_agent(sys.argv[1], game=game), PlacingRandom(seed=0), 100))

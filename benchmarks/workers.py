@@ -1,0 +1,62 @@
+"""Self-play positions a second with one worker, two, and two Ray actors.
+
+    python benchmarks/workers.py
+
+Needs two idle cores and the `ray` extra. Only self-play runs; the learner is left out.
+"""
+
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+SECONDS = 12
+
+
+def positions_per_second(workers: int, address: str | None = None) -> float:
+    import torch
+
+    from hexzero.config import resolve
+    from hexzero.nn.device import CPU
+    from hexzero.nn.network import Network, weights_of
+    from hexzero.selfplay.placement import place
+    from hexzero.selfplay.pool import Pool
+
+    torch.set_num_threads(1)
+    config = resolve({"game": "tritium"})
+    game = config.make_game()
+    with ExitStack() as stack:
+        room = None
+        if address:
+            from hexzero.selfplay.cluster import joined
+
+            room = stack.enter_context(joined(address, gpus=0))
+        weights = weights_of(Network(game, config.network, CPU))
+        placement = place(workers, "cpu", room)
+        pool = stack.enter_context(closing(Pool(game, config, CPU, placement, weights, 0, bool)))
+        # A worker's first report carries the CPU time of its start-up, which is over a second.
+        starting = placement.processes + placement.ray_actors
+        warm = time.monotonic() + 2
+        while starting > 0 or time.monotonic() < warm:
+            starting -= sum(report.cpu_seconds > 1 for report in pool.collect(idle=True))
+        started, positions = time.monotonic(), 0
+        while time.monotonic() - started < SECONDS:
+            positions += sum(report.positions for report in pool.collect(idle=True))
+        return positions / (time.monotonic() - started)
+
+
+def main() -> None:
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from private_ray import cluster
+
+    one, two = positions_per_second(1), positions_per_second(2)
+    print(f"1 worker: {one:,.0f}\n2 workers: {two:,.0f}, {two / one:.2f}x (target 1.7x)")
+    with cluster(cpus=2) as ray:
+        command = [*ray.sandbox.prefix, sys.executable, __file__, ray.address]
+        actors = float(subprocess.check_output(command, env=ray.sandbox.env).split()[-1])
+    print(f"2 Ray actors: {actors:,.0f}, {actors / two:.0%} of 2 workers (target 85%)")
+
+
+if __name__ == "__main__":
+    print(positions_per_second(2, sys.argv[1])) if sys.argv[1:] else main()

@@ -1,0 +1,43 @@
+"""Pictures of a recorded game."""
+
+import io
+
+from hexenvs.compiled import Array
+from hexenvs.drawing.canvas import Canvas
+from hexenvs.drawing.picture import paint
+from hexenvs.drawing.svg import Svg, to_svg
+from hexenvs.records import GameRecord
+
+MAX_GIF_MOVES = 1000
+_FRAME_MILLISECONDS, _LAST_FRAME_MILLISECONDS = 600, 3000
+
+
+def frame(record: GameRecord, positions: Array, step: int) -> Canvas:
+    """The board after `step` moves."""
+    last = (positions[step - 1], record.actions[step - 1]) if step else None
+    ended = record.outcome if record.result and step == len(record.actions) else None
+    return paint(record.game, positions[step], last, ended)
+
+
+def frame_svg(record: GameRecord, step: int) -> Svg:
+    return to_svg(frame(record, record.positions(), step))
+
+
+def to_gif(record: GameRecord) -> bytes:
+    """The whole game. Needs the `render` extra."""
+    from PIL import Image
+
+    from hexenvs.drawing.raster import to_pixels
+
+    if len(record.actions) > MAX_GIF_MOVES:
+        raise ValueError(f"a GIF holds at most {MAX_GIF_MOVES} moves, not {len(record.actions)}")
+    positions, gif = record.positions(), io.BytesIO()
+    images = (
+        Image.fromarray(to_pixels(frame(record, positions, step))).quantize(
+            method=Image.Quantize.FASTOCTREE
+        )
+        for step in range(len(positions))
+    )
+    durations = [_FRAME_MILLISECONDS] * len(record.actions) + [_LAST_FRAME_MILLISECONDS]
+    next(images).save(gif, "GIF", save_all=True, append_images=images, duration=durations, loop=0)
+    return gif.getvalue()

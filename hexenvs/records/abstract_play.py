@@ -1,0 +1,77 @@
+"""Abstract Play's JSON game records, for Tritium."""
+
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from hexenvs.records.record import GameRecord, Result, first_problem
+from hexenvs.records.typed import record_of
+from hexenvs.registry import make_game
+
+_VARIANTS: dict[str, dict[str, int]] = {
+    "small board (size 5)": {"size": 5},
+    "hex-6": {"size": 6},
+    "medium board (size 6)": {"size": 6},
+    "hex-7": {"size": 7},
+    "large board (size 7)": {"size": 7},
+    "long form": {"short_form": False},
+    "short-form": {"short_form": True},
+    "short form": {"short_form": True},
+}
+
+
+class _Title(BaseModel):
+    name: str
+    variants: list[str] | None = None
+
+
+class _Player(BaseModel):
+    name: str = ""
+    result: float | None = None
+
+
+class _Header(BaseModel):
+    game: _Title
+    players: list[_Player] = []
+
+
+class _Annotated(BaseModel):
+    move: str
+
+
+class _Record(BaseModel):
+    header: _Header
+    moves: list[list[str | _Annotated | None]]
+
+
+def from_abstract_play(fields: dict[str, Any]) -> GameRecord:
+    try:
+        source = _Record.model_validate(fields)
+    except ValidationError as error:
+        raise ValueError(first_problem(error)) from None
+    title, players = source.header.game, source.header.players
+    if title.name.lower() != "tritium":
+        raise ValueError(
+            f"Abstract Play records are read for Tritium only, not {title.name[:40]!r}"
+        )
+    options: dict[str, int] = {}
+    for variant in title.variants or ():
+        if (key := variant.strip().lower().rstrip(".")) not in _VARIANTS:
+            raise ValueError(
+                f"unknown variant {variant[:40]!r}; the variants are {', '.join(_VARIANTS)}"
+            )
+        options |= _VARIANTS[key]
+    moves = [
+        move if isinstance(move, str) else move.move
+        for turns in source.moves
+        for move in turns
+        if move
+    ]
+    names = [player.name for player in players] or ["", ""]
+    record = record_of(make_game("tritium", **options), moves, names)
+    results = [player.result for player in players]
+    if record.result and record.result.reason != "rules" and results in ([1, 0], [0, 1]):
+        # A player may resign out of turn, which only the header tells.
+        result = Result(winner=0 if results[0] else 1, reason=record.result.reason)
+        return GameRecord.of(record.game, record.actions, names, result)
+    return record

@@ -1,0 +1,129 @@
+"""One game, checked move by move, and its line of JSON."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE, Array
+from hexenvs.game import Game
+from hexenvs.registry import make_game
+
+VERSION = 1
+Reason = Literal["rules", "resignation", "timeout", "agreement"]
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True)
+    winner: Literal[0, 1] | None
+    reason: Reason = "rules"
+
+
+class _Line(BaseModel):
+    """Other keys are allowed, so that users can keep their own notes in a record."""
+
+    model_config = ConfigDict(strict=True)
+    game: str
+    options: dict[str, Any] = {}
+    moves: list[str]
+    players: list[str] = ["", ""]
+    result: Result | None = None
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc'])) or 'the record'}: {problem['msg'].lower()}"
+
+
+@dataclass(frozen=True, eq=False)
+class GameRecord:
+    """Make one with `of`, which checks it."""
+
+    game: Game
+    actions: tuple[int, ...]
+    moves: tuple[str, ...]
+    players: tuple[str, str]
+    result: Result | None
+    """None while the game is unfinished."""
+    scores: tuple[float, float] | None
+
+    @classmethod
+    def of(
+        cls, game: Game, moves: Iterable[str | int], players: Sequence[str] = ("", ""),
+        result: Result | None = None,
+    ) -> "GameRecord":  # fmt: skip
+        """A result is needed only for a game that ended early. One by the rules is checked."""
+        if len(players) != 2:
+            raise ValueError(f"a game has 2 players, not {len(players)}")
+        positions, actions = game.walk(moves)
+        written = tuple(map(game.format_move, positions, actions))
+        final = _checked_result(game, positions[-1], result)
+        names = players[0], players[1]
+        return cls(game, tuple(actions), written, names, final, game.scores(positions[-1]))
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "GameRecord":
+        version = fields.get("version", VERSION)
+        if version != VERSION:
+            raise ValueError(
+                f"it has version {version!r}, and this hexenvs reads version {VERSION}"
+            )
+        try:
+            line = _Line.model_validate(fields)
+        except ValidationError as error:
+            raise ValueError(first_problem(error)) from None
+        return cls.of(make_game(line.game, **line.options), line.moves, line.players, line.result)
+
+    def to_line(self) -> str:
+        fields = {
+            "version": VERSION,
+            "game": self.game.id,
+            "options": self.game.options,
+            "players": self.players,
+            "moves": self.moves,
+            "result": self.result and self.result.model_dump() | {"scores": self.scores},
+        }
+        return json.dumps(fields) + "\n"
+
+    def positions(self) -> Array:
+        """The start, and the position after each move."""
+        return self.game.walk(self.actions)[0]
+
+    def after(self, move: str | int) -> "GameRecord":
+        return self.of(self.game, [*self.actions, move], self.players)
+
+    def conceded(self, reason: Reason) -> "GameRecord":
+        """This game, lost by the seat to act."""
+        result = Result(winner=1 if self.positions()[-1, SEAT_BYTE] == 0 else 0, reason=reason)
+        return self.of(self.game, self.actions, self.players, result)
+
+    @property
+    def outcome(self) -> str:
+        if self.result is None:
+            return "unfinished"
+        text = "drawn" if self.result.winner is None else f"seat {self.result.winner} won"
+        return text if self.result.reason == "rules" else f"{text} by {self.result.reason}"
+
+
+def _checked_result(game: Game, position: Array, claimed: Result | None) -> Result | None:
+    if position[RESULT_BYTE] != ONGOING:
+        reward = REWARDS[position[RESULT_BYTE], 0]
+        actual = Result(winner=None if reward == 0 else 0 if reward > 0 else 1)
+        if claimed and claimed.winner != actual.winner:
+            raise ValueError(
+                f"the result names winner {claimed.winner}, but the moves give {actual.winner}"
+            )
+        return actual
+    if claimed is None:
+        return None
+    if claimed.reason == "rules":
+        raise ValueError("it has a result, but the game is not over after its last move")
+    if claimed.reason == "agreement" and not game.draw_by_agreement:
+        raise ValueError(f"{game.title} has no draw by agreement")
+    if (claimed.winner is None) != (claimed.reason == "agreement"):
+        raise ValueError(
+            f"a game that ends by {claimed.reason} cannot have winner {claimed.winner}"
+        )
+    return claimed

@@ -1,0 +1,1 @@
+"""One seat against an opponent, as Gymnasium environments."""

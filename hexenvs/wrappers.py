@@ -1,0 +1,39 @@
+"""Adapters for libraries that want the mask somewhere else."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+
+class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Moves a single-seat environment's mask from `info` into a Dict observation, as booleans.
+
+    Tianshou wants the keys "obs" and "mask". TorchRL takes the defaults.
+    """
+
+    def __init__(
+        self, env: gymnasium.Env[Any, Any], observation_key: str = "observation",
+        mask_key: str = "action_mask",
+    ) -> None:  # fmt: skip
+        super().__init__(env)
+        assert isinstance(env.action_space, spaces.Discrete)
+        self._keys = observation_key, mask_key
+        mask = spaces.Box(0, 1, (int(env.action_space.n),), np.bool_)  # type: ignore[arg-type]
+        self.observation_space = spaces.Dict(
+            {observation_key: env.observation_space, mask_key: mask}
+        )
+
+    def _joined(self, observation: Any, info: dict[str, Any]) -> dict[str, Any]:
+        return dict(zip(self._keys, (observation, info.pop("action_mask") != 0), strict=True))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return self._joined(observation, info), info
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return self._joined(observation, info), reward, terminated, truncated, info

@@ -1,0 +1,144 @@
+import io
+import json
+import re
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import hexenvs
+from hexenvs.records import read_records
+from hexzero.research.ladder import bradley_terry
+from zero.support import metrics, train
+
+
+def test_eval_writes_games_that_replay(hexzero_command, tmp_path):
+    match = "eval", "uct@9", "random", "--game=mosaic", "-osize=3", "--games=6", "--record=g.jsonl"
+    wins = json.loads(hexzero_command(*match, "--json"))["wins"]
+    lines = list(map(json.loads, hexzero_command("replay", "g.jsonl", "--json").splitlines()))
+    assert all(line["over"] and sum(line["scores"]) <= 19 for line in lines)
+    assert [line["players"][line["winner"]] for line in lines].count("uct@9") == wins
+    with pytest.raises(SystemExit, match="already exists"):
+        hexzero_command(*match)
+    with pytest.raises(SystemExit, match="the flags contradict"):
+        hexzero_command("replay", "g.jsonl", "--game=hex")
+
+
+def test_replay_exports_pictures(hexzero_command, tmp_path):
+    pytest.importorskip("pygame")
+    (tmp_path / "g.txt").write_text("a1 b1 a2 b2 a3")
+    output = hexzero_command(
+        "replay", "g.txt", "--game=hex", "-osize=3", "--gif=g.gif", "--svg=g.svg"
+    )
+    assert "5 moves, seat 0 won" in output
+    assert Image.open(tmp_path / "g.gif").n_frames == 6
+    assert "last move: a3" in {
+        shape.text for shape in ElementTree.parse(tmp_path / "g.svg").getroot()
+    }
+
+
+def test_bradley_terry_recovers_strengths_within_its_intervals():
+    rng, true = np.random.default_rng(0), np.array([0, 0.5, 2.0])
+    chances, covered = 1 / (1 + np.exp(true - true[:, None])), 0
+    for _ in range(200):
+        wins = np.triu(rng.binomial(100, chances), 1)
+        strengths, covariance = bradley_terry(wins + np.triu(100 - wins, 1).T)
+        covered += abs(strengths[2] - 2.0) < 1.96 * covariance[2, 2] ** 0.5
+    assert 180 <= covered <= 198
+    assert np.isfinite(bradley_terry(np.array([[0, 0], [50, 0]]))[0]).all()
+
+
+def test_ladder_ranks_players_and_is_anchored(hexzero_command, tmp_path):
+    flags = "--game=hex", "-osize=4", "--games=40", "--anchor=uct@30", "--record=g.jsonl", "--json"
+    ratings = json.loads(hexzero_command("ladder", "uct@500", "random", *flags))["ratings"]
+    assert [rating["player"] for rating in ratings] == ["uct@500", "uct@30", "random"]
+    assert ratings[2]["elo"] == ratings[1]["elo_over_uct"] == 0
+    assert 0 < ratings[0]["interval"][0] < ratings[0]["elo"] < ratings[0]["interval"][1]
+    assert len(read_records(tmp_path / "g.jsonl")) == 120
+
+
+def test_a_runs_ladder_goes_into_a_self_contained_report(hexzero_command, stored, tmp_path):
+    assert "agents/000001.safetensors@2" in hexzero_command(
+        "ladder", f"{stored}@2", "--games=4", "--agents=3"
+    )
+    other = shutil.copytree(stored, tmp_path / "<script>$x$", ignore=lambda *_: ["ladder.json"])
+    hexzero_command("report", stored, other, "--games=2")
+    page = (tmp_path / "report.html").read_text()
+    assert "from 4 games a pair" in page and "from 2 games a pair" in page
+    assert "<script" not in page and "&lt;script&gt;$x$" in page
+    sources = re.findall(r'(?:src|href)="(.{5})', page)
+    assert len(sources) > 10 and set(sources) == {"data:"}
+
+
+def test_balance_finds_what_is_known_of_hex_3(hexzero_command, tmp_path):
+    flags = "hex", "-osize=3", "--player=uct@1000", "--games=20", "--opening-games=4"
+    result = json.loads(hexzero_command("balance", *flags, "--svg=map.svg", "--json"))
+    assert result["first_seat_score"]["mean"] == result["endings"]["win"]["mean"] == 1
+    assert 5 <= result["length"]["mean"] <= 9 and 5 <= result["branching"]["mean"] <= 7
+    winning = [
+        m for o in result["openings"] if o["first_seat_score"]["mean"] > 0.5 for m in o["moves"]
+    ]
+    assert sorted(winning) == ["a2", "a3", "b2", "c1", "c2"]
+    texts = [shape.text for shape in ElementTree.parse(tmp_path / "map.svg").getroot()]
+    assert texts.count("100") == 5
+    assert "first seat's score" in hexzero_command("balance", *flags)
+
+
+def test_endings_match_the_reference_notes():
+    from envs.test_reference_games import DATA
+
+    names = {
+        "own line": "slid into a winning line",
+        "opponent's line": "slid into a losing line",
+        "both lines: the slider loses": "slid into a losing line",
+        "no piece left": "no tritton left",
+        "no legal entry": "no room to enter",
+        "tie-break": "first flag, on equal scores",
+        "a cycle, ended by the stall rule": "stall rule",
+    }
+    seen = set()
+    for path in DATA.glob("*.jsonl"):
+        for line, record in zip(path.read_text().splitlines(), read_records(path), strict=True):
+            if (note := json.loads(line)["note"]) in names:
+                assert record.game.ending(record.positions()[-1]) == names[note]
+                seen.add(note)
+    assert seen == names.keys()
+
+
+def test_self_play_records_and_exported_samples_are_the_same_games(hexzero_command, out, tmp_path):
+    train(out, "mosaic", {"selfplay": {"record": True}}, iterations=1)
+    with (out / "games.jsonl").open("a") as file:
+        file.write('{"written after the last checkpoint')
+    train(out, "mosaic", resume=True, iterations=1)
+    records = read_records(out / "games.jsonl")
+    assert len(records) == metrics(out)[-1]["games"]
+    hexzero_command("export", out, "samples.npz", "--samples=200")
+    samples = np.load(tmp_path / "samples.npz")
+    last = samples["game"] == samples["game"][-1]
+    assert 150 < len(last) <= 200 and samples["action"][last].tolist() == list(records[-1].actions)
+    planes, masks = records[-1].game.observe(records[-1].positions()[:-1])
+    np.testing.assert_equal(
+        (samples["observation"][last], samples["action_mask"][last]), (planes, masks)
+    )
+    np.testing.assert_allclose(samples["policy"].sum(axis=1), 1, atol=1e-4)
+
+
+def test_playing_in_the_terminal(hexzero_command, monkeypatch, tmp_path):
+    typed = "moves\nz9\nA1\nundo\nb2\ndraw\nrules\nresign\n"
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    output = hexzero_command(
+        "play", "hex", "-osize=3", "--terminal", "--opponent=uct@5", "--record=g.jsonl"
+    )
+    for text in (
+        "a1 b1 c1",
+        "no cell 'z9'",
+        "uct@5 plays",
+        "no draw by agreement",
+        "Black wins by",
+    ):
+        assert text in output
+    (record,) = read_records(tmp_path / "g.jsonl")
+    assert (record.moves[0], record.outcome) == ("b2", "seat 1 won by resignation")
+    assert record.players == ("person", "uct@5") and record.game == hexenvs.make_game("hex", size=3)

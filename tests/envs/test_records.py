@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+import hexenvs
+from envs.test_reference_games import DATA
+from hexenvs.records import MAX_BYTES, parse_records, read_records
+
+TRIANGLOS = ("a1", "k6", "a2", "k5", "c7", "i2", "a2>a3,a1>c3", "k5>k4,k6>i6")
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("*.jsonl")), ids=lambda path: path.stem)
+def test_records_round_trip(path):
+    originals = list(map(json.loads, path.read_text().splitlines()))
+    again = parse_records("".join(record.to_line() for record in read_records(path)))
+    assert [(list(record.actions), record.result.winner) for record in again] == [
+        (original["actions"], original["winner"]) for original in originals
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a1 k6 a2 k5 c7 i2 a2>a3,a1>c3 k5>k4,k6>i6",
+        "A1,K6,A2,K5,C7,I2,A2>A3,A1>C3,K5>K4,K6>I6",
+        "a1; k6; a2; k5; c7; i2; a2 > a3, a1 > c3; k5->k4, k6->i6;",
+        "\ufeff# a game, with a1\r\n1. a1 k6\r\n2) a2\tk5 # x\r\n3.c7 3...i2\r\n"
+        "\r\n4 a2>a3,a1>c3 k5>k4,k6>i6\r\n",
+        "a1\rk6 # old Mac\ra2\rk5\rc7\ri2\ra2>a3,a1>c3\rk5>k4,k6>i6",
+    ],
+)
+def test_typed_move_lists(text, tmp_path):
+    (tmp_path / "moves.txt").write_bytes(text.encode())
+    (record,) = read_records(tmp_path / "moves.txt", hexenvs.make_game("trianglos"))
+    assert record.moves == TRIANGLOS and record.result is None
+
+
+def test_a_typed_tritt_game_can_end_in_an_agreed_draw():
+    (record,) = parse_records("a3 - a1, c1\N{EN DASH}c3, a2>a3, Draw", hexenvs.make_game("tritt"))
+    assert record.moves == ("a1-a3", "c1-c3", "a2>a3")
+    assert parse_records(record.to_line())[0].outcome == "drawn by agreement"
+
+
+def abstract_play(variants, moves, **header):
+    return json.dumps(
+        {"header": {"game": {"name": "Tritium", "variants": variants}, **header}, "moves": moves},
+        indent=2,
+    )
+
+
+@pytest.mark.parametrize(
+    ("variants", "size", "short"),
+    [
+        ([], 5, False),
+        (["hex-6", "short-form"], 6, True),
+        (["Large board (size 7)", "Long form"], 7, False),
+        (["Small board (size 5)", "Short form."], 5, True),
+    ],
+)
+def test_abstract_play(variants, size, short):
+    (record,) = parse_records(
+        abstract_play(variants, [["orange-a1", {"move": "flag-a1"}], ["green-b2"]])
+    )
+    assert record.game.options == {"size": size, "short_form": short}
+    assert record.moves == ("orange-a1", "flag-a1", "green-b2")
+
+
+def test_abstract_play_resignation_out_of_turn():
+    players = [{"name": "A", "result": 0}, {"name": "B", "result": 1}]
+    (record,) = parse_records(abstract_play([], [["orange-a1", "resign"]], players=players))
+    assert (record.players, record.outcome) == (("A", "B"), "seat 1 won by resignation")
+
+
+def line(**fields):
+    return json.dumps({"game": "hex", "options": {"size": 3}, "moves": []} | fields)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            line() + "\n" + line(moves=["a1", "A1"]),
+            "game 2: move 2: 'A1' is not a legal move: a1 is occupied",
+        ),
+        (line(version=2), "version 2"),
+        (line(moves="a1"), "moves: input should be a valid list"),
+        (line(options={"size": 99}), "from 3 to 13"),
+        (line(result={"winner": 0}), "not over"),
+        (line(result={"winner": None, "reason": "agreement"}), "Hex has no draw by agreement"),
+        (line(moves=["a1", "b1", "a2", "b2", "a3"], result={"winner": 1}), "the moves give 0"),
+        (line()[:-3], "not valid JSON"),
+        ("[" * 100_000, "not valid JSON"),
+        ("[1]", "a record is a JSON object"),
+        (abstract_play(["hex-8"], []), "unknown variant 'hex-8'"),
+        ("a1 b2", "--game"),
+        ("# nothing", "no moves"),
+    ],
+    ids=range(13),
+)
+def test_a_bad_file_says_what_is_wrong(text, message):
+    with pytest.raises(ValueError, match=message):
+        parse_records(text)
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (tmp_path / "huge").open("wb") as file:
+        file.truncate(100 * MAX_BYTES)
+    with pytest.raises(ValueError, match="over the limit of 32 MiB"):
+        read_records(tmp_path / "huge")

@@ -1,0 +1,40 @@
+"""Each example trains for a moment, saves, loads and plays. An illegal move would raise."""
+
+import json
+import subprocess
+import sys
+from contextlib import nullcontext
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+import private_ray
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+NEEDS = {
+    "plain_ppo": ["torch"],
+    "sb3_maskable_ppo": ["sb3_contrib"],
+    "tianshou_ppo": ["tianshou"],
+    "torchrl_ppo": ["torchrl"],
+    "rllib_ppo": ["ray", "tree"],
+    "agilerl_ppo": ["agilerl"],
+}
+
+
+@pytest.mark.parametrize("example", NEEDS)
+@pytest.mark.parametrize(("game", "size"), [("mosaic", 3), ("trianglos", 7)])
+def test_example(example, game, size, tmp_path):
+    if not all(map(find_spec, NEEDS[example])):
+        pytest.skip("make test-integrations installs this example's library")
+    command = [sys.executable, EXAMPLES / f"{example}.py", game, "-o", f"size={size}"]
+    command += ["--minutes=0.002", "--games=2"]
+    plain = nullcontext(private_ray.Sandbox([], None))
+    with private_ray.sandbox() if "ray" in NEEDS[example] else plain as box:
+        result = subprocess.run(
+            [*box.prefix, *command], env=box.env, cwd=tmp_path, capture_output=True, text=True
+        )
+    assert result.returncode == 0, result.stderr[-3000:]
+    report = json.loads(result.stdout.splitlines()[-1])
+    assert report["game"].startswith(game) and 0 <= report["seat_1"] <= 1
+    assert any((tmp_path / "runs" / example).iterdir())

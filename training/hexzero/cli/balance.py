@@ -1,0 +1,56 @@
+"""`hexzero balance`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hexenvs.text import draw_cells
+from hexzero.cli.shared import Json, Options, Seed
+from hexzero.config import make_game, parse_assignments
+from hexzero.errors import HexzeroError
+from hexzero.players import load_agent, strongest_at_hand
+from hexzero.research.balance import heat_map, measure_balance, opening_values
+from hexzero.storage import write_atomically
+
+
+def command(
+    game: Annotated[str, typer.Argument(help="A game's name.")],
+    option: Options = None,
+    player: Annotated[str | None, typer.Option(help="Takes both seats [pretrained@64].")] = None,
+    games: Annotated[int, typer.Option(min=2, max=10_000, help="From the empty board.")] = 100,
+    opening_games: Annotated[
+        int, typer.Option(min=0, max=1000, help="For each distinct first move.")
+    ] = 10,
+    svg: Annotated[Path | None, typer.Option(help="Write the heat map of openings.")] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Measure the first seat's advantage, and what the games are like."""
+    rules = make_game(game, parse_assignments(option or ()))
+    if svg and not opening_games:
+        raise HexzeroError("--svg needs --opening-games of at least 1")
+    agent = load_agent(player or strongest_at_hand(rules), game=rules, seed=seed)
+    balance = measure_balance(rules, agent, games, opening_games)
+    if as_json:
+        print(balance.model_dump_json())
+    else:
+        print(f"{rules}: {games} games of {agent.name}, {balance.distinct_games} distinct")
+        shares = {"first seat's score": balance.first_seat_score, "draws": balance.draws}
+        shares |= {"swaps": balance.swaps} if balance.swaps else {}
+        shares |= {f"ended by: {ending}": share for ending, share in balance.endings.items()}
+        for label, share in shares.items():
+            print(f"  {label:40}{share.text('.0%')}")
+        for label, mean in (("steps", balance.length), ("legal moves a step", balance.branching)):
+            print(f"  {label:40}{mean.text('.1f')}")
+        if opening_games:
+            print(f"\nSeat 0's score in % after each first move, {opening_games} games each:\n")
+            values = opening_values(rules, balance)
+            cells = range(rules.board.cells)
+            labels = [f"{100 * values[cell].mean:.0f}" if cell in values else "." for cell in cells]
+            print(draw_cells(rules.board, labels), end="\n\n")
+            for opening in balance.openings:
+                print(f"  {opening.moves[0]:12}{opening.first_seat_score.text('.0%')}")
+        print("\nIntervals are 95%.")
+    if svg:
+        write_atomically(svg, heat_map(rules, balance).encode())

@@ -1,0 +1,33 @@
+"""`hexzero report` and `hexzero export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hexzero.storage import write_atomically
+
+
+def command(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
+    out: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
+    games: Annotated[
+        int, typer.Option(help="For each pair, in rating a run that has no stored ladder.")
+    ] = 10,
+) -> None:
+    """Write one HTML page of learning curves, ratings and a sample game."""
+    from hexzero.research.report import build_report
+
+    write_atomically(out, build_report(runs, games).encode())
+    print(f"Wrote {out}")
+
+
+def export(
+    run: Annotated[Path, typer.Argument(help="A run folder.")],
+    out: Annotated[Path, typer.Argument(metavar="FILE.npz", help="The file to write.")],
+    samples: Annotated[int, typer.Option(min=1, help="The most to write.")] = 100_000,
+) -> None:
+    """Write a run's newest training samples as NumPy arrays."""
+    from hexzero.research.samples import export_samples
+
+    print(f"Wrote {export_samples(run, out, samples):,} samples to {out}")

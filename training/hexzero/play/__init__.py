@@ -1,0 +1,1 @@
+"""Playing against an agent, on a local page or in the terminal."""

@@ -1,0 +1,1 @@
+"""Measuring players and games: ratings, balance, exact values and reports."""

@@ -1,0 +1,141 @@
+"""What a game is like when one player takes both seats."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import BaseModel
+
+from hexenvs import Game
+from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, Array
+from hexenvs.drawing.canvas import BLACK, MUTED, WHITE, Text
+from hexenvs.drawing.picture import empty_board
+from hexenvs.drawing.svg import Svg, to_svg
+from hexzero.agent import Agent
+from hexzero.match import Z_95, wilson_interval
+
+VARIED_STEPS = 10
+"""A network searches these with its training noise. Random openings would bias the balance."""
+
+
+class Estimate(BaseModel):
+    mean: float
+    interval: tuple[float, float]
+
+    @classmethod
+    def of_shares(cls, shares: Array) -> "Estimate":
+        return cls(mean=shares.mean(), interval=wilson_interval(shares.mean(), len(shares)))
+
+    @classmethod
+    def of_values(cls, values: Sequence[float]) -> "Estimate":
+        mean, half = np.mean(values), Z_95 * np.std(values, ddof=1) / len(values) ** 0.5
+        return cls(mean=float(mean), interval=(float(mean - half), float(mean + half)))
+
+    def text(self, form: str) -> str:
+        return f"{self.mean:{form}} ({self.interval[0]:{form}} to {self.interval[1]:{form}})"
+
+
+class Opening(BaseModel):
+    moves: list[str]
+    """First moves that symmetry makes the same."""
+    first_seat_score: Estimate
+
+
+class Balance(BaseModel):
+    game: str
+    player: str
+    games: int
+    distinct_games: int
+    first_seat_score: Estimate
+    draws: Estimate
+    length: Estimate
+    branching: Estimate
+    swaps: Estimate | None
+    endings: dict[str, Estimate]
+    opening_games: int
+    openings: list[Opening]
+
+
+def play_out(
+    game: Game, agent: Agent, openings: Sequence[Sequence[int]]
+) -> tuple[list[list[int]], Array]:
+    """Each game's actions, and its last position."""
+    histories = [list(opening) for opening in openings]
+    positions = np.stack([game.replay(history) for history in histories])
+    while len(going := np.flatnonzero(positions[:, RESULT_BYTE] == ONGOING)):
+        moving = positions[going]
+        varied = len(histories[going[0]]) < VARIED_STEPS
+        actions = agent.decide(game, moving, varied=varied).actions
+        game.step(moving, actions)
+        positions[going] = moving
+        for index, action in zip(going, actions.tolist(), strict=True):
+            histories[index].append(action)
+    return histories, positions
+
+
+def _first_seat_points(ends: Array) -> Array:
+    return np.asarray((1.0 + REWARDS[ends[:, RESULT_BYTE], 0].astype(float)) / 2)
+
+
+def measure_balance(game: Game, agent: Agent, games: int, opening_games: int) -> Balance:
+    histories, ends = play_out(game, agent, [()] * games)
+    visited = [game.walk(history)[0][:-1] for history in histories]
+    endings = np.array([game.ending(end) for end in ends])
+    swaps = None
+    if game.options.get("pie"):
+        swap = game.first_special + game.special_actions.index("swap")
+        swaps = Estimate.of_shares(np.array([swap in history for history in histories]))
+    return Balance(
+        game=str(game),
+        player=agent.name,
+        games=games,
+        distinct_games=len(set(map(tuple, histories))),
+        first_seat_score=Estimate.of_shares(_first_seat_points(ends)),
+        draws=Estimate.of_shares(_first_seat_points(ends) == 0.5),
+        length=Estimate.of_values(list(map(len, histories))),
+        branching=Estimate.of_values([game.legal(each).sum(axis=1).mean() for each in visited]),
+        swaps=swaps,
+        endings={
+            ending: Estimate.of_shares(endings == ending)
+            for ending, _ in Counter(endings.tolist()).most_common()
+        },
+        opening_games=opening_games,
+        openings=_measure_openings(game, agent, opening_games) if opening_games else [],
+    )
+
+
+def _measure_openings(game: Game, agent: Agent, games: int) -> list[Opening]:
+    start = game.start()[0]
+    classes = game.distinct_moves(start)
+    _, ends = play_out(game, agent, [twins[:1] for twins in classes for _ in range(games)])
+    openings = [
+        Opening(
+            moves=[game.format_move(start, action) for action in twins],
+            first_seat_score=Estimate.of_shares(points),
+        )
+        for twins, points in zip(classes, _first_seat_points(ends).reshape(-1, games), strict=True)
+    ]
+    return sorted(openings, key=lambda opening: -opening.first_seat_score.mean)
+
+
+def opening_values(game: Game, balance: Balance) -> dict[int, Estimate]:
+    """By cell, the best of the first moves made there."""
+    start, values = game.start()[0], {}
+    for opening in reversed(balance.openings):
+        for move in opening.moves:
+            values[game.parse_move(start, move) % game.board.cells] = opening.first_seat_score
+    return values
+
+
+def heat_map(game: Game, balance: Balance) -> Svg:
+    from matplotlib import colormaps, colors
+
+    canvas = empty_board(game, f"{game.title}: seat 0's score after each first move, in %")
+    caption = f"{balance.player}, {balance.opening_games} games an opening, with 95% intervals"
+    canvas.add(Text((canvas.width / 2, 1.0), caption, 0.3, MUTED))
+    for cell, value in opening_values(game, balance).items():
+        canvas.hexagon(cell, colors.to_hex(colormaps["cividis"](value.mean)))
+        ink, (low, high) = BLACK if value.mean > 0.55 else WHITE, value.interval
+        canvas.add(Text(canvas.near(cell, 0, -0.1), f"{100 * value.mean:.0f}", 0.32, ink))
+        canvas.add(Text(canvas.near(cell, 0, 0.2), f"{100 * low:.0f}-{100 * high:.0f}", 0.19, ink))
+    return to_svg(canvas)

@@ -1,0 +1,42 @@
+"""A run's training samples, as plain arrays."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+
+from hexzero.config import resolve
+from hexzero.errors import HexzeroError
+from hexzero.run.folder import RunFolder
+from hexzero.run.replay import ReplayWindow
+from hexzero.search.guided import margin_unit
+from hexzero.selfplay.episodes import Episodes
+from hexzero.storage import write_atomically
+
+
+def export_samples(run: Path, out: Path, most: int) -> int:
+    """Write the newest whole games of the replay window, up to `most` samples, unaugmented."""
+    if not run.is_dir():
+        raise HexzeroError(f"{run} is not a run folder")
+    checkpoint = RunFolder(run).newest_checkpoint()
+    game = resolve(checkpoint.fields["config"]).make_game()
+    stored = Episodes.from_tensors(checkpoint.tensors, "window")
+    window = ReplayWindow(game, max(1, min(most, len(stored.steps))))
+    window.add(stored)
+    if not len(window):
+        raise HexzeroError(f"{run} has no finished game of at most {most} samples")
+    batch, episodes, content = window.in_order(), window.episodes(), io.BytesIO()
+    np.savez_compressed(
+        content,
+        observation=batch.planes,
+        action_mask=batch.masks.view(np.int8),
+        policy=batch.policy,
+        value=batch.value,
+        margin=batch.margin * np.float32(margin_unit(game)),
+        ownership=batch.ownership.astype(np.int8),
+        action=episodes.steps["action"].astype(np.int64),
+        game=np.arange(len(episodes.lengths)).repeat(episodes.lengths),
+        plane_names=np.array(game.plane_names),
+    )
+    write_atomically(out, content.getvalue())
+    return len(window)
