@@ -36,4 +36,4 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # Loaded after the lines above, because Numba reads its cache folder on import.
-pytest_plugins = ["fixtures"]
+pytest_plugins = ["run_fixtures"]

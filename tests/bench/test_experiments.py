@@ -1,5 +1,7 @@
 """A researcher's own network, and the PUCT baseline."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,9 @@ from torch import nn
 import hexenvs
 import hexzero
 from envs.variants import played
+from hexzero.config import read_settings, resolve
+from hexzero.nn.custom import factory_of
+from hexzero.selfplay.process import ProcessWorker
 from zero.support import assert_same_weights, metrics, run, train
 from zero.test_search import blind_search
 from zero.test_training import assert_knows_hex_3
@@ -38,15 +43,20 @@ def test_a_custom_network_resumes_exactly_and_plays_from_the_command_line(out, t
     assert "wins" in run("--import", __name__, *match, cwd=tests).stdout
 
 
-def test_an_instance_of_a_local_class_reaches_a_worker_and_learns(out, caplog):
+def test_an_instance_of_a_local_class_learns_and_reaches_a_worker(out):
     class Local(Perceptron):
         pass
 
     module = Local(hexenvs.make_game("hex", size=3))
     before = module.value.weight.clone()
-    train(out, network=module, workers=2, iterations=150)
+    model = train(out, network=module, iterations=12).model
     assert metrics(out)[-1]["policy_loss"] < metrics(out)[0]["policy_loss"]
-    assert "died" not in caplog.text and torch.equal(module.value.weight, before)
+    assert torch.equal(module.value.weight, before)
+    config = resolve(read_settings(out / "config.toml"))
+    with closing(
+        ProcessWorker(model.game, config, factory_of(config.network), "cpu", (1,))
+    ) as worker:
+        assert worker.play(model.weights).positions > 0
 
 
 def test_a_network_that_breaks_the_contract_is_told_how(out):

@@ -5,6 +5,7 @@ where it is, even with usage statistics off, unless `~/ray_bootstrap_config.yaml
 """
 
 import os
+import secrets
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ def private_environment() -> Iterator[dict[str, str]]:
             "RAY_TMPDIR": home,
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
             "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),  # newer versions start no cluster without one
         }
 
 

@@ -72,13 +72,14 @@ def decide(
 ) -> None:
     for tree in range(len(actions)):
         root = nodes[tree]
-        best, best_rank, total = signed(root.first_edge), (0, -np.inf), 0
+        best, best_rank, total = signed(root.first_edge), 0.0, 0
         for edge in range(root.first_edge, root.first_edge + root.tried):
             child = nodes[edges[edge].child]
             if proven_result(root, child) >= proven_result(root, root):
                 policy[tree, edges[edge].action] = child.visits
                 total += child.visits
-                if (rank := (signed(child.visits), mean_utility(root, child))) > best_rank:
+                rank = child.visits + mean_utility(root, child) / 4  # values only break ties
+                if rank > best_rank:
                     best, best_rank = edge, rank
         if total == 0:  # nothing was tried, or all that was is proven to lose
             best, _ = likeliest_untried(edges, root)

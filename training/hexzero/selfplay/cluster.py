@@ -34,7 +34,7 @@ def joined(address: str, gpus: float) -> Iterator[int]:
             if address != "auto":
                 _knock(address)
             ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-        except (OSError, ValueError, RuntimeError) as error:
+        except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             reason = str(error).splitlines()[0]
             raise HexzeroError(f"cannot join a Ray cluster at {address!r}: {reason}") from None
     try:
