@@ -3,13 +3,13 @@
 import gymnasium
 from agilerl.algorithms import PPO
 from agilerl.rollouts import collect_rollouts
-from gymnasium.wrappers.vector import FlattenObservation
 
+from hexenvs.wrappers import FlatObservations
 from hexzero.integrations.experiment import Experiment
 
 experiment = Experiment.from_command_line(__doc__)
 # AgileRL takes an image's smallest axis for its channels, which is wrong on a small board.
-envs = FlattenObservation(
+envs = FlatObservations(
     gymnasium.make_vec(experiment.env_id, 16, illegal="raise", **experiment.game.options)
 )
 agent = PPO(

@@ -1,10 +1,11 @@
-"""Adapters for libraries that want the mask somewhere else."""
+"""Adapters for libraries that want the mask or the planes in another form."""
 
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import batch_space
 
 
 class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -37,3 +38,27 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any]):
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         return self._joined(observation, info), reward, terminated, truncated, info
+
+
+class FlatObservations(gymnasium.vector.VectorWrapper):
+    """Flattens a batched single-seat environment's planes, for libraries that misread images.
+
+    Gymnasium's own observation wrappers refuse same-step autoreset.
+    """
+
+    def __init__(self, env: gymnasium.vector.VectorEnv[Any, Any, Any]) -> None:
+        super().__init__(env)
+        self.single_observation_space = spaces.flatten_space(env.single_observation_space)
+        self.observation_space = batch_space(self.single_observation_space, env.num_envs)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        observations, info = self.env.reset(seed=seed, options=options)
+        return observations.reshape(self.num_envs, -1), info
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        for index in np.flatnonzero(terminated):
+            info["final_obs"][index] = info["final_obs"][index].ravel()
+        return observations.reshape(self.num_envs, -1), rewards, terminated, truncated, info

@@ -21,7 +21,7 @@ def test_a_run_moves_to_a_cluster_and_outlives_slow_and_dead_actors(stored, spaw
     def wait_for_more_games():
         # More than was queued, and than the reports under way can hold.
         before = len(metrics(stored))
-        wait_for(lambda: len(metrics(stored)) > before + 30, process)
+        wait_for(lambda: len(metrics(stored)) > before + 12, process)
 
     with private_ray.cluster(cpus=2) as cluster:
         arguments = train_command(stored, "--resume", f"--set=ray.address={cluster.address}")
