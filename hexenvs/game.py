@@ -110,6 +110,13 @@ class Game(ABC):
     def id(self) -> str:
         return f"{self.name}-v{self.version}"
 
+    @property
+    def chosen_options(self) -> dict[str, int]:
+        """The options, less any that follows from the others, as a step limit from a size."""
+        fixed = {k: v for k, v in self.options.items() if self.known_options[k].default is not None}
+        usual = type(self)(**fixed).options
+        return fixed | dict(self.options.items() - usual.items())
+
     @classmethod
     def rules_paragraphs(cls) -> list[str]:
         return [" ".join(text.split()) for text in cls.how_to_play.split("\n\n") if text.strip()]

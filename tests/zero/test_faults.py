@@ -68,6 +68,12 @@ def test_a_refusal_changes_nothing(stored, arguments, message):
     assert contents(stored) == before
 
 
+def test_a_window_smaller_than_a_game_is_an_error(out):
+    settings = {"options": {"size": 7}, "replay": {"window": 100}, "selfplay": {"games": 1}}
+    with pytest.raises(HexzeroError, match="too small to hold one whole game"):
+        train(out, "tritium", settings)
+
+
 def test_resuming_a_missing_run_is_refused(out):
     with pytest.raises(HexzeroError, match="no run to resume"):
         train(out, resume=True)

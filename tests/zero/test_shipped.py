@@ -31,6 +31,8 @@ def test_pretrained_beats_random_on_its_own_board_and_on_others(name):
 def test_pretrained_under_other_rules_warns_and_for_hex_is_refused():
     with pytest.warns(UserWarning, match=r"other rules.*short_form=false.*short_form=true"):
         hexzero.load_agent("pretrained", game="tritium", options={"short_form": True})
+    with pytest.warns(UserWarning, match="max_steps=20"):
+        hexzero.load_agent("pretrained", game="trianglos", options={"max_steps": 20})
     with pytest.raises(ValueError, match="one of mosaic-v0, trianglos-v0"):
         hexzero.load_agent("pretrained", game="hex")
 

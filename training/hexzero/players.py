@@ -74,7 +74,7 @@ def shared_game(
     for name, _ in map(split_player, players):
         if name not in ("random", "uct", "pretrained"):
             learned = model_of(name).game
-            return make_game(learned.id, {**learned.options, **options})
+            return make_game(learned.id, {**learned.chosen_options, **options})
     if fallback:
         return make_game(fallback, options)
     raise HexzeroError("say which game to play with --game")

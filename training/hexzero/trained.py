@@ -19,7 +19,6 @@ from hexzero.search.guided import GuidedSearch
 from hexzero.search.tree import Decision
 
 _MAX_ROOT_ACTIONS = 128
-_SIZE_OPTIONS = ("size", "max_steps")  # the default step limit follows from the size
 
 
 class TrainedAgent(Agent):
@@ -42,8 +41,8 @@ class TrainedAgent(Agent):
             trained_on = self.model.game
             if game.id != trained_on.id:
                 raise HexzeroError(f"{self.name} plays {trained_on.id}, not {game.id}")
-            changed = {name for name, _ in game.options.items() - trained_on.options.items()}
-            if changed.difference(_SIZE_OPTIONS):
+            changed = game.chosen_options.items() ^ trained_on.chosen_options.items()
+            if any(name != "size" for name, _ in changed):
                 message = f"{self.name} was trained under other rules: {trained_on}, not {game}"
                 warnings.warn(message, stacklevel=2)
             network = build_network(game, self.model.network, self._device)
@@ -80,7 +79,7 @@ class TrainedAgent(Agent):
         learned = self.model.game
         size = learned.known_options.get("size")
         sizes = range(size.low, size.high + 1) if isinstance(size, Number) else ()
-        others = (type(learned)(**learned.options | {"size": other}) for other in sizes)
+        others = (type(learned)(**learned.chosen_options | {"size": other}) for other in sizes)
         for game in chain([learned], self._searches, others):
             if mask_shape == (game.num_actions,):
                 return game

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hexenvs.board import CELL_SLOTS, NOWHERE
+from hexenvs.board import CELL_SLOTS
 from hexenvs.compiled import (
     FULL,
     ONGOING,
@@ -53,8 +53,10 @@ PLANES = Planes(
 _PER_TILE = 8
 _PER_POINT = 4
 _PER_FLAG = 42
-_TILES = (np.arange(256).astype(np.int8).astype(int) * _PER_TILE).clip(0, FULL).astype(np.int8)
-"""`amount(count, _PER_TILE)`, by the count's low byte."""
+# By a number's low byte. Looking these up is quicker than the branches that they compile to.
+_BYTES = np.arange(256).astype(np.int8).astype(np.int64)
+_TILES = (_BYTES * _PER_TILE).clip(0, FULL).astype(np.int8)
+_SIGNS = np.sign(_BYTES)
 
 # What one region adds to a merged one, packed so that a merge is a sum of whole numbers.
 _SIZE, _FLAGS, _LEAD, _POINTS = 0, 16, 32, 48
@@ -65,11 +67,6 @@ _BIAS = 0x1000_1000_1000_1000  # keeps a negative field from borrowing from the 
 def _field(packed: int, shift: int) -> int:
     """One signed 16-bit field of a packed sum that started from _BIAS."""
     return (packed >> shift & 0xFFFF) - 0x1000
-
-
-@inlined
-def _sign(number: int) -> int:
-    return signed(number > 0) - signed(number < 0)
 
 
 @inlined
@@ -100,31 +97,34 @@ def _write_region(position: Record, observer: int, region: int, cell: Record) ->
     cell.free_region = lit(free)
     cell.region_size = amount(size, _PER_TILE)
     cell.free_size = amount(size, _PER_TILE) * free
-    points = _sign(lead) * size
+    points = _SIGNS[np.uint8(lead)] * size
     return (size << _SIZE) + ((not free) << _FLAGS) + (lead << _LEAD) + (points << _POINTS)
 
 
 @inlined
 def _write_open(
-    rules: Record, position: Record, index: int, summaries: Array, seen_from: Array, sums: Array,
+    rules: Record, position: Record, index: int, summaries: Array, uncounted: Array, sums: Array,
     cell: Record,
 ) -> None:  # fmt: skip
     """Show what a tile of each colour would do here, which takes more than a local view."""
     sums[0] = sums[1] = sums[2] = _BIAS
     for direction in range(6):
         neighbour = rules.board.neighbours[index, direction]
-        region = position.region[neighbour]
-        sums[position.tile[neighbour]] += summaries[region] * (seen_from[region] != index)
-        seen_from[region] = index
+        sums[position.tile[neighbour]] += uncounted[position.region[neighbour]]
+        uncounted[position.region[neighbour]] = 0  # a region counts once, and without a branch
+    for direction in range(6):
+        region = position.region[rules.board.neighbours[index, direction]]
+        uncounted[region] = summaries[region]
     cell.open = FULL
     for colour in range(3):
         if position.supply[colour] > 0:
             merged = sums[colour]
             size = _field(merged, _SIZE) + 1
-            swing = _sign(_field(merged, _LEAD)) * size - _field(merged, _POINTS)
+            swing = _SIGNS[np.uint8(_field(merged, _LEAD))] * size - _field(merged, _POINTS)
             cell.would_gain[colour] = _TILES[np.uint8(swing)]
             cell.would_lose[colour] = _TILES[np.uint8(-swing)]
-            cell.would_free[colour] = _TILES[np.uint8(size)] * (_field(merged, _FLAGS) == 0)
+            unless_flagged = size | -min(1, _field(merged, _FLAGS))  # -1 if it has a flag
+            cell.would_free[colour] = _TILES[np.uint8(unless_flagged)]
 
 
 @kernel
@@ -132,7 +132,7 @@ def observe(rules: Array, positions: Array, observers: Array, grids: Array, mask
     board = rules[0].board
     cells, centre = board.cells, rules[0].centre
     summaries, sums = np.zeros(CELL_SLOTS, np.int64), np.zeros(NO_TILE + 1, np.int64)
-    seen_from, order, regions = cell_scratch(), cell_scratch(), cell_scratch()
+    uncounted, order, regions = summaries.copy(), cell_scratch(), cell_scratch()
     for game, position in enumerate(positions):
         observer, grid = signed(observers[game]), grids[game]
         clear(grid)
@@ -144,17 +144,20 @@ def observe(rules: Array, positions: Array, observers: Array, grids: Array, mask
             regions[region_count] = tile
             region_count += position.region[tile] == tile
         for region in regions[:region_count]:
-            lead += _sign(flag_lead(position, region, observer)) * position.region_size[region]
+            lead += (
+                _SIGNS[np.uint8(flag_lead(position, region, observer))]
+                * position.region_size[region]
+            )
         _write_shared(rules[0], position, observer, lead, grid[board.slot[0]])
         spread(board, grid)
         for region in regions[:region_count]:
             summaries[region] = _write_region(position, observer, region, grid[board.slot[region]])
+            uncounted[region] = summaries[region]
         for tile in order[empties:cells]:
             cell, flag = grid[board.slot[tile]], position.flag[tile]
             copy_record(cell, grid[board.slot[position.region[tile]]])
             cell.own_flag, cell.opponent_flag = lit(flag == observer), lit(flag == 1 - observer)
-        seen_from[:] = NOWHERE
         for index in order[:empties]:
             if index != centre:
                 cell = grid[board.slot[index]]
-                _write_open(rules[0], position, index, summaries, seen_from, sums, cell)
+                _write_open(rules[0], position, index, summaries, uncounted, sums, cell)

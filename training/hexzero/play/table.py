@@ -95,17 +95,8 @@ class Table:
             }
             for game_id, kind in hexenvs.available_games().items()
         }
-        known = self._game.known_options
-        # An option without a default follows from the others, unless the user chose it.
-        usual = type(self._game)(
-            **{k: v for k, v in self._game.options.items() if known[k].default is not None}
-        )
-        options = {
-            name: value
-            for name, value in self._game.options.items()
-            if known[name].default is not None or value != usual.options[name]
-        }
-        first = {"game": self._game.id, "options": options, "opponent": self._first_opponent}
+        game = self._game
+        first = {"game": game.id, "options": game.chosen_options, "opponent": self._first_opponent}
         return {"games": games, "first": first | {"seat": self._seat}}
 
     def view(self, query: Query) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from hexenvs.compiled import Array
 from hexenvs.records import GameRecord
 from hexzero.agent_file import Model
 from hexzero.config import Config, merge, resolve
-from hexzero.errors import StopRequested
+from hexzero.errors import HexzeroError, StopRequested
 from hexzero.match import play_match
 from hexzero.players import load_agent
 from hexzero.run.budget import Budget
@@ -144,6 +144,8 @@ class Trainer:
         return min(len(self._window), newest + share)
 
     def _learn(self) -> None:
+        if not len(self._window):
+            raise HexzeroError("replay.window is too small to hold one whole game; raise it")
         progress, started = self.progress, time.monotonic()
         rng = np.random.default_rng([self.config.seed, _LEARNER_STREAM, progress.steps])
         batch = self._window.draw(self.config.learner.batch_size, self._recent_samples(), rng)
