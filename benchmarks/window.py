@@ -30,7 +30,7 @@ def resume_with(source: Path, window: int, out: Path) -> None:
     fields["progress"]["samples"] = fields["progress"]["claimed_samples"] = 10 * window
     RunFolder(out).save_checkpoint(tensors | filled.to_tensors("window"), fields)
     flags = f"--out={out}", f"--minutes={MINUTES}", f"--set=replay.window={window}"
-    command = "-m", "hexzero", "train", fields["config"]["game"], "--resume", *flags
+    command = "-m", "hexzero", "train", fields["config"]["game"], "--resume", "--workers=2", *flags
     trainer = psutil.Popen(
         [sys.executable, *command, "--set=evaluation.games=0"], stdout=subprocess.DEVNULL
     )

@@ -5,13 +5,14 @@
 Needs two idle cores and the `ray` extra. Only self-play runs; the learner is left out.
 """
 
+import statistics
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-SECONDS = 12
+SECONDS, ROUNDS = 4, 3
 
 
 def positions_per_second(workers: int, address: str | None = None) -> float:
@@ -50,11 +51,18 @@ def main() -> None:
     sys.path.append(str(Path(__file__).parents[1] / "tests"))
     from private_ray import cluster
 
-    one, two = positions_per_second(1), positions_per_second(2)
-    print(f"1 worker: {one:,.0f}\n2 workers: {two:,.0f}, {two / one:.2f}x (target 1.7x)")
     with cluster(cpus=2) as ray:
         command = [*ray.sandbox.prefix, sys.executable, __file__, ray.address]
-        actors = float(subprocess.check_output(command, env=ray.sandbox.env).split()[-1])
+
+        def on_ray() -> float:
+            return float(subprocess.check_output(command, env=ray.sandbox.env).split()[-1])
+
+        # The three take turns, so that a busy spell on the host hits them alike.
+        rounds = [
+            (positions_per_second(1), positions_per_second(2), on_ray()) for _ in range(ROUNDS)
+        ]
+    one, two, actors = map(statistics.median, zip(*rounds, strict=True))
+    print(f"1 worker: {one:,.0f}\n2 workers: {two:,.0f}, {two / one:.2f}x (target 1.7x)")
     print(f"2 Ray actors: {actors:,.0f}, {actors / two:.0%} of 2 workers (target 85%)")
 
 

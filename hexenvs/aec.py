@@ -81,7 +81,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def step(self, action: Any) -> None:
         positions = self._positions
-        if positions[0, RESULT_BYTE] != ONGOING:
+        if positions.item(RESULT_BYTE) != ONGOING:
             if action is not None or not self.agents:
                 then = "step(None)" if self.agents else "reset()"
                 raise ValueError(f"action {action!r} is illegal: the game is over; call {then}")
@@ -104,8 +104,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def _settle(self) -> None:
         """Hand the turn on, or pay out."""
-        self.agent_selection = AGENTS[self._positions[0, SEAT_BYTE]]
-        if (result := self._positions[0, RESULT_BYTE]) != ONGOING:
+        self.agent_selection = AGENTS[self._positions.item(SEAT_BYTE)]
+        if (result := self._positions.item(RESULT_BYTE)) != ONGOING:
             self.rewards = dict(zip(AGENTS, REWARDS[result].tolist(), strict=True))
             self.terminations = dict.fromkeys(AGENTS, True)
             self._accumulate_rewards()
@@ -115,10 +115,11 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if agent not in _OBSERVERS:
             check_choice("agent", agent, AGENTS)
         planes, masks = self.game.observe(self._positions, _OBSERVERS[agent])
-        self._mask = masks.tobytes()  # spares the next step from working it out again
+        mask = masks[0]
+        self._mask = mask.tobytes()  # spares the next step from working it out again
         if agent != self.agent_selection:
-            masks.fill(0)
-        return {"observation": self._interface.present(planes[0]), "action_mask": masks[0]}
+            mask.fill(0)
+        return {"observation": self._interface.present(planes[0]), "action_mask": mask}
 
     def state(self) -> Array:
         """The whole position, which is seat 0's observation."""

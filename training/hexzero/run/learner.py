@@ -70,10 +70,15 @@ class Learner:
         norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), _MAX_GRADIENT_NORM)
         if not (np.isfinite(measures).all() and norm.isfinite()):
             raise DivergenceError("the loss turned NaN or infinite")
-        for optimiser in self._optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = self.learning_rate(steps)
-            optimiser.step()
+        # A silent unit's momentum decays into denormal numbers, which a CPU handles very slowly.
+        torch.set_flush_denormal(True)
+        try:
+            for optimiser in self._optimisers:
+                for group in optimiser.param_groups:
+                    group["lr"] = self.learning_rate(steps)
+                optimiser.step()
+        finally:
+            torch.set_flush_denormal(False)
         # The average starts short, so that the first agents are not mostly random weights.
         share = 1 / min(self._config.average_steps, 1 + steps / 8)
         for name, value in self._network.state_dict().items():
