@@ -1,0 +1,41 @@
+"""What one actor sends and what one learner takes, on one core: python benchmarks/feeding.py"""
+
+import pickle
+
+from timing import pin_to_one_core, rates
+
+pin_to_one_core()
+
+import numpy as np  # noqa: E402
+
+from hexzero.config import resolve  # noqa: E402
+from hexzero.nn.device import CPU  # noqa: E402
+from hexzero.run.learner import Learner  # noqa: E402
+from hexzero.run.replay import ReplayWindow  # noqa: E402
+from hexzero.selfplay.actor import Actor  # noqa: E402
+
+config = resolve({"game": "tritium"})
+game, rng = config.make_game(), np.random.default_rng(0)
+learner, actor = Learner(game, config, CPU, threads=1), Actor(game, config, CPU, stream=(0,))
+actor.load(learner.averaged_weights())
+window, sent = ReplayWindow(game, config.replay.window), 0
+while not len(window):
+    report = actor.play(seconds=0.25)
+    window.add(report.episodes)
+    sent += len(pickle.dumps(report))
+
+
+def learn() -> int:
+    learner.step(window.draw(config.learner.batch_size, len(window), rng), steps=0)
+    return config.learner.batch_size
+
+
+def play() -> int:
+    actor.play()
+    return config.selfplay.games
+
+
+learned, played = rates({"learner": learn, "actor": play}, seconds=1.5).values()
+print(f"learner: {learned:,.0f} samples/s, each used {config.learner.reuse:g} times")
+print(f"actor: {played:,.0f} samples/s, {played * sent / len(window):,.0f} B/s")
+print(f"weights: {len(pickle.dumps(learner.averaged_weights())):,} B an actor an iteration")
