@@ -12,7 +12,7 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-SECONDS, ROUNDS = 4, 3
+WARM_UP_SECONDS, SECONDS, ROUNDS = 8, 4, 3
 
 
 def positions_per_second(workers: int, address: str | None = None) -> float:
@@ -38,30 +38,27 @@ def positions_per_second(workers: int, address: str | None = None) -> float:
         pool = stack.enter_context(closing(Pool(game, config, CPU, placement, weights, 0, bool)))
         # A worker's first report carries the CPU time of its start-up, which is over a second.
         starting = placement.processes + placement.ray_actors
-        warm = time.monotonic() + 2
+        warm = time.monotonic() + WARM_UP_SECONDS
         while starting > 0 or time.monotonic() < warm:
             starting -= sum(report.cpu_seconds > 1 for report in pool.collect(idle=True))
-        started, positions = time.monotonic(), 0
-        while time.monotonic() - started < SECONDS:
-            positions += sum(report.positions for report in pool.collect(idle=True))
-        return positions / (time.monotonic() - started)
+
+        def rate() -> float:
+            started, positions = time.monotonic(), 0
+            while time.monotonic() - started < SECONDS:
+                positions += sum(report.positions for report in pool.collect(idle=True))
+            return positions / (time.monotonic() - started)
+
+        return statistics.median(rate() for _ in range(ROUNDS))
 
 
 def main() -> None:
     sys.path.append(str(Path(__file__).parents[1] / "tests"))
     from private_ray import cluster
 
-    with cluster(cpus=2) as ray:
+    one, two = positions_per_second(1), positions_per_second(2)
+    with cluster(cpus=2) as ray:  # only now, since an idle Ray takes CPU time too
         command = [*ray.sandbox.prefix, sys.executable, __file__, ray.address]
-
-        def on_ray() -> float:
-            return float(subprocess.check_output(command, env=ray.sandbox.env).split()[-1])
-
-        # The three take turns, so that a busy spell on the host hits them alike.
-        rounds = [
-            (positions_per_second(1), positions_per_second(2), on_ray()) for _ in range(ROUNDS)
-        ]
-    one, two, actors = map(statistics.median, zip(*rounds, strict=True))
+        actors = float(subprocess.check_output(command, env=ray.sandbox.env).split()[-1])
     print(f"1 worker: {one:,.0f}\n2 workers: {two:,.0f}, {two / one:.2f}x (target 1.7x)")
     print(f"2 Ray actors: {actors:,.0f}, {actors / two:.0%} of 2 workers (target 85%)")
 

@@ -33,7 +33,7 @@ def place(workers: int | None, device_type: str, cluster_room: int | None = None
     workers = workers or available_cores()
     if device_type == "cuda":
         return Placement(threads=workers)
-    # Learning takes about a third of a CPU run. Those cores play while it has nothing to learn.
+    # Learning takes about half of a CPU run. Those cores play while it has nothing to learn.
     threads = _learner_threads(workers, device_type)
     return Placement(inline=threads, processes=workers - threads, learner_threads=threads)
 
