@@ -97,7 +97,7 @@ def _write_region(position: Record, observer: int, region: int, cell: Record) ->
     cell.free_region = lit(free)
     cell.region_size = amount(size, _PER_TILE)
     cell.free_size = amount(size, _PER_TILE) * free
-    points = _SIGNS[np.uint8(lead)] * size
+    points = signed(_SIGNS[np.uint8(lead)]) * size
     return (size << _SIZE) + ((not free) << _FLAGS) + (lead << _LEAD) + (points << _POINTS)
 
 
