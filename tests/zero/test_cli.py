@@ -42,7 +42,7 @@ def test_games(hexzero_command):
         ("train chess", "the games are tritium, tritt"),
         ("train hex -o size=99", "from 3 to 13"),
         ("train hex -o size", "expected KEY=VALUE"),
-        ("train hex --set search.sims=3", "unknown setting 'search.sims'; the choices there are s"),
+        ("train hex --set search.sims=3", "'search.sims'; the choices there are algorithm, simu"),
         ("train hex --set search.simulations=many", "bad value 'many' for search.simulations"),
         ("train hex --set search=3", "search is a section"),
         ("train hex --minutes -1", "budget.minutes"),
