@@ -58,7 +58,7 @@ def _checksum(tensors: Mapping[str, Array], metadata: Mapping[str, str]) -> str:
     checksum = zlib.crc32(json.dumps(metadata, sort_keys=True).encode())
     for name, tensor in sorted(tensors.items()):
         checksum = zlib.crc32(f"{name}{tensor.dtype.str}{tensor.shape}".encode(), checksum)
-        checksum = zlib.crc32(tensor.tobytes(), checksum)
+        checksum = zlib.crc32(tensor.data, checksum)
     return f"{checksum:08x}"
 
 
