@@ -15,6 +15,7 @@ from hexenvs.compiled import (
     kernel,
     lit,
     signed,
+    unsigned,
 )
 from hexenvs.games.mosaic.rules import (
     ARCS,
@@ -77,19 +78,27 @@ def _write_empty(board: Record, position: Record, observer: int, index: int, cel
 
 @inlined
 def _write_tile(board: Record, position: Record, observer: int, index: int, cell: Record) -> bool:
-    """Also says whether the seat to act may flip this tile."""
+    """Also says whether a flip would join groups, which few do."""
     owner = signed(position.owner[index])
     is_own = owner == observer
     joined = groups_touched(board, position, 1 - owner, index)
-    flippable = can_flip(board, position, 1 - owner, index, joined)
     cell.own = lit(is_own)
     cell.opponent = lit(not is_own)
     cell.flipped = lit(position.flipped[index])
     cell.arcs = ARCS[position.around[np.uint8(owner), index]] * _PER_GROUP
     cell.own_groups_touched = joined * _PER_GROUP * (not is_own)
     cell.opponent_groups_touched = joined * _PER_GROUP * is_own
-    cell.own_flip = lit(flippable & (not is_own))
-    cell.opponent_flip = lit(flippable & is_own)
+    return joined >= 2
+
+
+@inlined
+def _write_flip(board: Record, position: Record, observer: int, index: int, cell: Record) -> bool:
+    """Also says whether the seat to act may flip this tile."""
+    owner = signed(position.owner[index])
+    joined = groups_touched(board, position, 1 - owner, index)
+    flippable = can_flip(board, position, 1 - owner, index, joined)
+    cell.own_flip = lit(flippable & (owner != observer))
+    cell.opponent_flip = lit(flippable & (owner == observer))
     return bool(flippable & (owner != position.seat) & in_reach(board, position, index))
 
 
@@ -97,7 +106,7 @@ def _write_tile(board: Record, position: Record, observer: int, index: int, cell
 def observe(rules: Array, positions: Array, observers: Array, grids: Array, masks: Array) -> None:
     board = rules[0].board
     cells = board.cells
-    sizes, order = cell_scratch(), cell_scratch()
+    sizes, order, joining = cell_scratch(), cell_scratch(), cell_scratch()
     for game, position in enumerate(positions):
         observer, grid, mask = signed(observers[game]), grids[game], masks[game]
         clear(grid)
@@ -113,10 +122,15 @@ def observe(rules: Array, positions: Array, observers: Array, grids: Array, mask
             allowed = _write_empty(board, position, observer, index, grid[board.slot[index]])
             mask[index] = allowed
             can_move |= allowed
-        flips = mask[FLIP_PLANE * cells :]
+        count = 0
         for index in order[empties:cells]:
             cell = grid[board.slot[index]]
             cell.group_size = amount(sizes[position.group[index]], _PER_TILE)
-            flips[index] = allowed = _write_tile(board, position, observer, index, cell)
+            joining[unsigned(count)] = index
+            count += _write_tile(board, position, observer, index, cell)
+        flips = mask[FLIP_PLANE * cells :]
+        for index in joining[:count]:
+            allowed = _write_flip(board, position, observer, index, grid[board.slot[index]])
+            flips[index] = allowed
             can_move |= allowed
         mask[PASS_PLANE * board.cells] = not can_move and position.result == ONGOING

@@ -51,6 +51,17 @@ _STARTS = [[d for d in range(6) if bits >> d & 1 > bits >> (d - 1) % 6 & 1] for 
 ARCS = np.array([len(starts) for starts in _STARTS], np.int8)
 _ARC_STARTS = np.array([(starts * 3)[:3] if starts else [0] * 3 for starts in _STARTS], np.uint8)
 """The first direction of each arc, repeated to make three."""
+_ONWARD = np.array(
+    [
+        [
+            min(range(6), key=lambda d: (~bits >> d & 1, (d - heading + 2) % 6))
+            for heading in range(6)
+        ]
+        for bits in range(64)
+    ],
+    np.uint8,
+)
+"""By a tile's neighbours and the heading that reached it: where its group's outline goes next."""
 
 
 @inlined
@@ -64,11 +75,12 @@ def groups_touched(board: Record, position: Record, seat: int, cell: int) -> int
 
 
 @inlined
-def _label_pieces(board: Record, position: Record, cut: int, labels: Array) -> int:
+def _split_group(board: Record, position: Record, cut: int) -> int:
     """Label what is left of a group without its tile on `cut`, and count the pieces."""
-    seat, group = position.owner[cut], position.group[cut]
+    labels = position.group
+    seat, group = position.owner[cut], labels[cut]
     for cell in range(CELL_SLOTS):
-        label = position.group[cell]
+        label = labels[cell]
         labels[cell] = np.uint8(NOWHERE) if label == group else label
     labels[cut] = cut
     stack = cell_scratch()
@@ -92,6 +104,27 @@ def _label_pieces(board: Record, position: Record, cut: int, labels: Array) -> i
 
 
 @inlined
+def _count_pieces(board: Record, position: Record, cut: int) -> int:
+    """How many pieces a group would leave without this tile, which has two arcs or three.
+
+    The outline that leaves by an arc comes back by the same one, unless a loop joins it to another.
+    """
+    around = position.around[position.owner[cut]]
+    starts, arcs = _ARC_STARTS[around[cut]], ARCS[around[cut]]
+    pieces = 1
+    for arc in range(arcs):
+        heading = starts[arc]
+        cell = board.neighbours[cut, heading]
+        while cell != cut:
+            heading = _ONWARD[around[cell], heading]
+            cell = board.neighbours[cell, heading]
+        pieces += _ONWARD[around[cut], heading] == starts[(arc + 1) % 3]
+        if arcs == 2:
+            break
+    return signed(min(pieces, arcs))
+
+
+@inlined
 def may_place(own_groups: int, enemy_tiles: int) -> bool:
     """For an empty cell, given what it touches."""
     return (own_groups == 0) | ((own_groups == 1) & (enemy_tiles != 0))
@@ -102,7 +135,7 @@ def can_flip(board: Record, position: Record, seat: int, cell: int, joined: int)
     """For an enemy tile: it must join more groups than it leaves pieces of the enemy's."""
     pieces = signed(ARCS[position.around[unsigned(1 - seat), cell]])
     if (position.loops[1 - seat] > 0) & (pieces >= joined) & (joined >= 2):
-        pieces = _label_pieces(board, position, cell, cell_scratch())
+        pieces = _count_pieces(board, position, cell)
     return (joined >= 2) & (pieces < joined)
 
 
@@ -174,7 +207,7 @@ def _add_tile(board: Record, position: Record, seat: int, cell: int) -> None:
 @inlined
 def _remove_tile(board: Record, position: Record, cell: int) -> None:
     seat = position.owner[cell]
-    pieces = _label_pieces(board, position, cell, position.group)
+    pieces = _split_group(board, position, cell)
     position.loops[seat] -= _loops_closed(position, seat, cell, pieces)
     position.tiles[seat] -= 1
     _toggle_around(board, position, seat, cell)
