@@ -38,8 +38,8 @@ class Duels:
     def rewards(self) -> Array:
         return np.asarray(REWARDS[self.positions[:, RESULT_BYTE], self.seats])
 
-    def observe(self) -> tuple[Array, Array]:
-        planes, masks = self.game.observe(self.positions, self.seats)
+    def observe(self, games: Array | slice = slice(None)) -> tuple[Array, Array]:
+        planes, masks = self.game.observe(self.positions[games], self.seats[games])
         return self.interface.present(planes), masks
 
     def restart(self, games: Array, rng: np.random.Generator, start: Array | None = None) -> None:

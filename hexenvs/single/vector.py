@@ -72,31 +72,32 @@ class SingleSeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         forfeited = self._duels.step(actions, self.np_random)
         rewards, over, finals = self._duels.rewards(), self._duels.over, {}
         if over.any():
-            observations, info = self._report(forfeited, present=over)
             last_views = np.full(self.num_envs, None, object)
-            for index in np.flatnonzero(over):
-                last_views[index] = observations[index]
+            views, _ = self._duels.observe(over)
+            for index, view in zip(np.flatnonzero(over), views, strict=True):
+                last_views[index] = view
+            no_moves = np.zeros((self.num_envs, self.game.num_actions), np.int8)
             finals = {
                 "final_obs": last_views,
                 "_final_obs": over,
-                "final_info": info,
+                "final_info": self._info(no_moves, forfeited, present=over),
                 "_final_info": over,
             }
             self._duels.restart(np.flatnonzero(over), self.np_random)
         observations, info = self._report(forfeited)
         return observations, rewards, over.copy(), np.zeros_like(over), info | finals
 
-    def _report(
-        self, forfeited: Array, present: Array | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def _report(self, forfeited: Array) -> tuple[Array, dict[str, Any]]:
         observations, masks = self._duels.observe()
+        return observations, self._info(masks, forfeited, np.ones(self.num_envs, np.bool_))
+
+    def _info(self, masks: Array, forfeited: Array, present: Array) -> dict[str, Any]:
         info = {
             "action_mask": masks,
             "seat": self._duels.seats.astype(int),
             "illegal_action": forfeited,
         }
-        present = np.ones(self.num_envs, np.bool_) if present is None else present
-        return observations, info | {f"_{key}": present for key in info}
+        return info | {f"_{key}": present for key in info}
 
     def render(self) -> tuple[Any, ...]:
         positions = self._duels.positions
