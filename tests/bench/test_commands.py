@@ -116,12 +116,13 @@ def test_self_play_records_and_exported_samples_are_the_same_games(hexzero_comma
     assert len(records) == metrics(out)[-1]["games"]
     hexzero_command("export", out, "samples.npz", "--samples=200")
     samples = np.load(tmp_path / "samples.npz")
-    last = samples["game"] == samples["game"][-1]
-    assert 150 < len(last) <= 200 and samples["action"][last].tolist() == list(records[-1].actions)
-    planes, masks = records[-1].game.observe(records[-1].positions()[:-1])
-    np.testing.assert_equal(
-        (samples["observation"][last], samples["action_mask"][last]), (planes, masks)
-    )
+    assert 150 < len(samples["game"]) <= 200
+    for index, record in enumerate(records[-samples["game"][-1] - 1 :]):
+        own = samples["game"] == index
+        first = samples["step"][own][0]
+        assert samples["action"][own].tolist() == list(record.actions[first:])
+        seen = record.game.observe(record.positions()[first:-1])
+        np.testing.assert_equal((samples["observation"][own], samples["action_mask"][own]), seen)
     np.testing.assert_allclose(samples["policy"].sum(axis=1), 1, atol=1e-4)
 
 

@@ -10,7 +10,7 @@ from hexzero.search.guided import GuidedSearch
 from hexzero.search.gumbel import halving_schedule
 
 
-def blind_search(game, logits=None, **settings):
+def blind_search(game, logits=None, root_temperature=1.0, **settings):
     """A search whose evaluator knows nothing, except for `logits` at the roots."""
     first_calls = [] if logits is None else [logits]
 
@@ -18,7 +18,10 @@ def blind_search(game, logits=None, **settings):
         rows = first_calls.pop() if first_calls else np.zeros(game.num_actions, np.float32)
         return np.tile(rows, (len(planes), 1)), np.zeros((len(planes), 2), np.float32)
 
-    return GuidedSearch(game, evaluate, SearchConfig(**settings), skip_forced=False)
+    config = SearchConfig(**settings)
+    return GuidedSearch(
+        game, evaluate, config, skip_forced=False, root_temperature=root_temperature
+    )
 
 
 def children(game, position):
@@ -133,3 +136,11 @@ def test_uct_visits_as_ucb1_with_constant_1_does():
     policy = UctAgent(500, seed=0).analyse(env).policy
     assert {move: round(policy[env.parse_move(move)] * 500) for move in visits} == visits
     assert visits["b2"] > 1
+
+
+def test_the_root_temperature_softens_the_policy():
+    game = hexenvs.make_game("hex", size=3)
+    prior = np.arange(game.num_actions, dtype=np.float32) + 1
+    search = blind_search(game, 2 * np.log(prior), root_temperature=2.0)
+    expected = prior * game.legal(game.start())
+    np.testing.assert_allclose(search(game.start(), 0, 1, None).policy, expected / 45, rtol=1e-5)

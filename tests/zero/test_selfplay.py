@@ -10,7 +10,8 @@ from hexzero.nn.network import Network, weights_of
 from hexzero.run.replay import ReplayWindow
 from hexzero.search.guided import margin_unit
 from hexzero.selfplay.actor import Actor
-from hexzero.selfplay.episodes import POLICY_SCALE, Episodes
+from hexzero.selfplay.episodes import POLICY_SCALE, STEP, Episode, Episodes
+from hexzero.selfplay.ongoing import OngoingGame
 from hexzero.selfplay.placement import Placement, place
 from zero.support import TINY
 
@@ -32,8 +33,9 @@ def test_games_replay_through_the_aec_environment_with_the_same_results(name):
     options = {"pie": True} if name == "hex" else {}
     game, games = self_play(name, 150, options, value_horizon=1.0, random_opening=0.0)
     moves = set()
-    for steps in games:
+    for inherited, steps in games:
         env, agents = hexenvs.env(name, **game.options), []
+        env.reset(options={"moves": inherited.tolist()})
         for step in steps:
             assert env.last()[0]["action_mask"][step["policy_actions"][step["policy"] > 0]].all()
             agents.append(env.agent_selection)
@@ -44,25 +46,52 @@ def test_games_replay_through_the_aec_environment_with_the_same_results(name):
         first, second = env.scores() or (0, 0)
         margins = [first - second if agent == "player_0" else second - first for agent in agents]
         assert_allclose(steps["margin"] * margin_unit(game), margins, atol=1e-4)
+    assert 0 < sum(len(inherited) > 0 for inherited, _ in games) < len(games)
     assert ("swap" in moves) == ("swap" in game.special_actions)
 
 
 def test_a_random_opening_move_does_not_take_the_games_result():
     _, games = self_play("hex", value_horizon=1.0, random_opening=3.0, options={"size": 6})
-    firsts = np.array([steps[0] for steps in games])
+    firsts = np.array([steps[0] for _, steps in games])
     assert 0 < firsts["random"].mean() < 1
     # An untrained network calls the opening even.
     assert_equal(np.abs(firsts["value"]), 1 - firsts["random"])
 
 
+def forks(errors, share):
+    """A thousand tries at forking a Hex game that inherited one step and made three."""
+    game, steps = hexenvs.make_game("hex", size=3), np.zeros(3, STEP)
+    steps["action"] = 1, 2, 3
+    ended = OngoingGame(np.zeros(1, "u2"), bytearray(steps), list(game.walk([0, 1, 2])[0][1:]))
+    finished, rng = ended.so_far(), np.random.default_rng(0)
+    finished.steps["value"] = errors
+    return game, [fork for _ in range(1000) if (fork := ended.fork(finished, share, rng))]
+
+
+def test_a_fork_starts_where_the_search_was_wrong():
+    game, made = forks([0, -1, 0], share=0.8)
+    assert 750 < len(made) < 850
+    for fork, position in made:
+        assert fork.inherited.tolist() == [0, 1] and not fork.in_opening
+        assert_equal(position, game.replay([0, 1]))
+
+
+def test_a_game_that_went_as_expected_is_seldom_forked():
+    assert not forks([0, 0, 0], share=0.8)[1] and not forks([1, 1, 1], share=0.0)[1]
+    assert 20 < len(forks([0.1, 0, 0], share=0.8)[1]) < 60
+
+
 @pytest.mark.parametrize("name", ["tritium", "tritt", "trianglos"])
 def test_augmented_samples_are_samples_of_the_mirrored_game(name):
-    game, (steps, *_) = self_play(name, games=1)
+    game, games = self_play(name, games=60)
+    inherited, steps = episode = next(each for each in games if len(each.inherited))
     expected = {}
     for symmetry in game.symmetries:
         mirrored = steps.copy()
         mirrored["action"] = symmetry.actions[steps["action"]]
-        before, last = Episodes.of([mirrored]).replay(game)
+        before, last = Episodes.of(
+            [Episode(symmetry.actions[inherited].astype("u2"), mirrored)]
+        ).replay(game)
         owners = game.tally(last)[1][0]
         for step, position, planes, mask in zip(steps, before, *game.observe(before), strict=True):
             policy = np.zeros(game.num_actions)
@@ -74,7 +103,7 @@ def test_augmented_samples_are_samples_of_the_mirrored_game(name):
             targets = np.hstack([mask, policy, step["value"], step["margin"], ownership])
             expected.setdefault(planes.tobytes(), []).append(targets)
     window = ReplayWindow(game, 1000)
-    window.add(Episodes.of([steps]))
+    window.add(Episodes.of([episode]))
     batch = window.draw(200, 1000, np.random.default_rng(0))
     assert len({planes.tobytes() for planes in batch.planes}) > len(steps)
     for planes, *targets in zip(*batch, strict=True):
@@ -89,9 +118,9 @@ def test_the_window_keeps_the_newest_whole_games():
     window.add(Episodes.of(games[7:]))
     kept = window.episodes()
     assert 100 - 9 < len(window) == len(kept.steps) <= 100
-    assert kept.steps.tobytes() == Episodes.of(games[-len(kept.lengths) :]).steps.tobytes()
+    assert_equal(kept.to_tensors(""), Episodes.of(games[-len(kept.lengths) :]).to_tensors(""))
     newest = window.draw(50, recent=1, rng=np.random.default_rng(0))
-    assert_equal(newest.value, games[-1]["value"][-1])
+    assert_equal(newest.value, games[-1].steps["value"][-1])
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import hexenvs
 import hexzero
 from hexenvs.records import read_records
 from hexzero.match import play_match
+from hexzero.nn.device import CPU
+from hexzero.nn.network import Network, load_weights
 from zero.support import assert_metrics_are_whole, metrics
 
 VERSION_1 = Path(__file__).parents[1] / "data" / "v1"
@@ -26,6 +29,19 @@ def test_pretrained_beats_random_on_its_own_board_and_on_others(name):
     for options in ({}, {"size": 4}, {"size": 7}):
         game = hexenvs.make_game(name, **options)
         assert play_match(game, agent, hexzero.load_agent("random", seed=0), 20).score >= 0.8
+
+
+@every_shipped
+def test_training_leaves_most_of_the_value_heads_units_alive(name):
+    agent = hexzero.load_agent("pretrained@0", game=name)
+    game, inputs = agent.model.game, []
+    network = Network(game, agent.model.network, CPU)
+    load_weights(network, agent.model.weights)
+    network.board_head.register_forward_pre_hook(lambda _, arguments: inputs.extend(arguments))
+    records = play_match(game, agent, agent, 10).records()
+    positions = np.concatenate([record.positions()[:-1] for record in records])
+    network(torch.from_numpy(game.observe(positions)[0]))
+    assert (inputs[0] > 0).any(dim=0).float().mean() > 0.5
 
 
 def test_pretrained_under_other_rules_warns_and_for_hex_is_refused():

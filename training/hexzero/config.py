@@ -50,7 +50,7 @@ class SearchConfig(Section):
     simulations: int = Field(32, ge=1, le=MAX_SIMULATIONS)
     root_actions: int = Field(16, ge=1, le=256)
     """How many actions sequential halving starts with."""
-    value_scale: float = Field(0.1, gt=0, le=10)
+    value_scale: float = Field(0.25, gt=0, le=10)
     """The paper's c_scale: how far values may move the policy."""
     value_floor: _Positive = 0.05
     """Values that lie closer together than this are not stretched to the full scale."""
@@ -68,6 +68,8 @@ class SelfPlayConfig(Section):
     """Games that each worker plays at once."""
     random_opening: float = Field(1.0, ge=0, le=100)
     """The mean number of uniformly random steps that a game starts with."""
+    fork_share: float = Field(0.8, ge=0, lt=1)
+    """The highest chance that a game is played again from a position that it misjudged."""
     value_horizon: _Share = 0.9
     """TD(lambda) over search values: 1 trains on the final result alone, 0 on the search's."""
     record: bool = False

@@ -16,6 +16,7 @@ from hexzero.nn.layout import CellLayout, GridLayout, Layout
 from hexzero.nn.tiles import ROWS
 
 Weights = Mapping[str, Array]
+NORM_EPSILON = 1e-5
 
 
 class Prediction(NamedTuple):
@@ -72,6 +73,11 @@ class Network(nn.Module):
             nn.init.zeros_(parameter)
         self.to(device)
 
+    def hidden_matrices(self) -> list[Tensor]:
+        """What Muon trains. Their inputs are all positive, so Adam's steps would silence units."""
+        layers = [self.stem, *self.blocks.modules(), self.summary]
+        return [layer.weight for layer in layers if isinstance(layer, Convolution | nn.Linear)]
+
     def forward(self, planes: Tensor) -> Prediction:
         features = self.layout.encode(planes, self._depth)
         features = self.layout.convolve(features, self.stem.weight, self.stem.bias)
@@ -79,6 +85,8 @@ class Network(nn.Module):
             features = block(features, self.layout)
         cells = self.layout.by_cell(features)
         pooled = torch.cat([self.layout.mean(features), _board_maximum(cells)], dim=1)
+        # Pooled features are all positive and drift together, which would silence most units.
+        pooled = F.layer_norm(pooled, pooled.shape[1:], eps=NORM_EPSILON)
         overall = self.board_head(F.relu(self.summary(pooled)))
         by_plane = self.cell_head(cells).mT
         policy = torch.cat([by_plane[:, 1:].flatten(1), overall[:, 2:]], dim=1)

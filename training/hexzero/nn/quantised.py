@@ -15,7 +15,7 @@ from hexzero.config import NetworkConfig
 from hexzero.nn import tiles
 from hexzero.nn.convolution import TAPS, gathered, tap_table
 from hexzero.nn.evaluator import Evaluator
-from hexzero.nn.network import Weights
+from hexzero.nn.network import NORM_EPSILON, Weights
 from hexzero.nn.tiles import ALL_ROWS, FLOAT_BYTES, ROWS, Width, address, lanes_of, spaced
 
 _WORD = 4  # the bytes that one lane multiplies at a time
@@ -117,6 +117,13 @@ def _maximum(bits: Array, peaks: Array) -> None:
 
 
 @inlined
+def _normalise(features: Array) -> None:
+    mean, scale = features.mean(), 1 / np.sqrt(features.var() + NORM_EPSILON)
+    for index in range(len(features)):
+        features[index] = (features[index] - mean) * scale
+
+
+@inlined
 def _dense(inputs: Array, weights: Array, biases: Array, outputs: Array) -> None:
     for column in range(len(outputs)):
         outputs[column] = biases[column]
@@ -180,6 +187,7 @@ def _forward(
             _convolve(width, taps, rounded, step, *layer, source == 1, layers[1 - source], zeros)
         _mean(trunk, cells, means)
         _maximum(trunk_bits, peaks)
+        _normalise(pooled)
         _dense(pooled, net.summary, net.summary[-1], summary)
         for channel in range(len(summary)):
             summary[channel] = max(summary[channel], 0)

@@ -36,6 +36,9 @@ def export_samples(run: Path, out: Path, most: int) -> int:
         ownership=batch.ownership.astype(np.int8),
         action=episodes.steps["action"].astype(np.int64),
         game=np.arange(len(episodes.lengths)).repeat(episodes.lengths),
+        step=np.hstack(
+            [len(each.inherited) + np.arange(len(each.steps)) for each in episodes.games()]
+        ),
         plane_names=np.array(game.plane_names),
     )
     write_atomically(out, content.getvalue())

@@ -16,7 +16,7 @@ from hexzero.nn.custom import build_network
 from hexzero.nn.device import mixed_precision, send
 from hexzero.nn.evaluator import TorchEvaluator
 from hexzero.nn.muon import Muon
-from hexzero.nn.network import Convolution, load_weights, weights_of
+from hexzero.nn.network import Network, load_weights, weights_of
 from hexzero.run.replay import Batch
 
 MEASURES = ("loss", "policy_loss", "value_loss", "margin_loss", "ownership_loss", "policy_entropy")
@@ -41,16 +41,14 @@ class Learner:
             name: value for name, value in self._network.named_parameters() if value.requires_grad
         }
         self._average = {name: value.clone() for name, value in self._network.state_dict().items()}
-        kernels = {
-            part.weight: None for part in self._network.modules() if isinstance(part, Convolution)
-        }
-        others = [value for value in self._parameters.values() if value not in kernels]
+        hidden = self._network.hidden_matrices() if isinstance(self._network, Network) else []
+        others = [value for value in self._parameters.values() if value not in set(hidden)]
         rate, decay = self._config.learning_rate, self._config.weight_decay
         self._optimisers: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(others, rate, (0.9, 0.98), weight_decay=decay, foreach=True)
         ]
-        if kernels:
-            self._optimisers.append(Muon(list(kernels), rate, decay))
+        if hidden:
+            self._optimisers.append(Muon(hidden, rate, decay))
 
     def close(self) -> None:
         self._executor.shutdown()

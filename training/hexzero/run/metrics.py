@@ -41,10 +41,12 @@ class Progress(BaseModel):
 
 
 def describe_games(game: Game, episodes: Episodes) -> dict[str, float]:
+    """Forks are left out: they repeat openings, and are no fair sample of results."""
+    episodes = Episodes.of([each for each in episodes.games() if not len(each.inherited)])
     if not len(episodes.lengths):
         return {}
     results = episodes.replay(game)[1][:, RESULT_BYTE]
-    openings = {steps["action"][:_OPENING_STEPS].tobytes() for steps in episodes.games()}
+    openings = {each.actions[:_OPENING_STEPS].tobytes() for each in episodes.games()}
     return {
         "game_length": float(episodes.lengths.mean()),
         "first_seat_win_rate": float((results == SEAT_0_WON).mean()),

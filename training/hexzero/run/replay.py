@@ -8,7 +8,15 @@ import numpy as np
 
 from hexenvs import Game
 from hexenvs.compiled import NOBODY, SEAT_BYTE, Array, kernel
-from hexzero.selfplay.episodes import POLICY_ENTRIES, POLICY_SCALE, STEP, Episodes
+from hexzero.selfplay.episodes import (
+    ACTION,
+    POLICY_ENTRIES,
+    POLICY_SCALE,
+    STEP,
+    Episode,
+    Episodes,
+    join,
+)
 
 _ADD_AT_ONCE = 256  # games; bounds the memory that restoring a large window takes
 _RAW_STEP = np.dtype((np.void, STEP.itemsize))  # NumPy copies records field by field
@@ -61,7 +69,7 @@ class ReplayWindow:
         self._steps = np.empty(capacity, _RAW_STEP)
         self._positions = np.empty((capacity, game.position_dtype.itemsize), np.uint8)
         self._ownership = np.empty((capacity, game.board.cells), np.int8)
-        self._lengths: deque[int] = deque()
+        self._games: deque[tuple[Array, int]] = deque()  # inherited actions, and samples
         self._size = self._end = 0
         self._cells, self._slots, self._planes, self._actions = (
             np.array([getattr(symmetry, part) for symmetry in game.symmetries], np.uint16)
@@ -74,7 +82,7 @@ class ReplayWindow:
         steps = np.zeros(1, STEP)
         steps["action"] = game.legal(game.start()).argmax()
         window = cls(game, capacity=1)
-        window.add(Episodes.of([steps]))
+        window.add(Episodes.of([Episode(np.empty(0, ACTION), steps)]))
         return window.in_order()
 
     def __len__(self) -> int:
@@ -82,7 +90,7 @@ class ReplayWindow:
 
     def add(self, episodes: Episodes) -> None:
         capacity = len(self._steps)
-        games = [steps for steps in episodes.games() if len(steps) <= capacity]
+        games = [game for game in episodes.games() if len(game.steps) <= capacity]
         for first in range(0, len(games), _ADD_AT_ONCE):
             part = Episodes.of(games[first : first + _ADD_AT_ONCE])
             before, last = part.replay(self._game)
@@ -94,15 +102,17 @@ class ReplayWindow:
             self._ownership[places] = ownership[-capacity:]
             self._end = (self._end + len(before)) % capacity
             self._size += len(before)
-            self._lengths.extend(part.lengths.tolist())
+            self._games.extend((game.inherited.copy(), len(game.steps)) for game in part.games())
             while self._size > capacity:
-                self._size -= self._lengths.popleft()
+                self._size -= self._games.popleft()[1]
 
     def episodes(self, games: int | None = None) -> Episodes:
         """The newest games, or all of them, oldest first."""
-        lengths = np.array(list(islice(reversed(self._lengths), games))[::-1], np.int64)
+        newest = list(islice(reversed(self._games), games))[::-1]
+        lengths = np.array([length for _, length in newest], np.int64)
         places = np.arange(self._end - lengths.sum(), self._end)
-        return Episodes(lengths, self._steps[places].view(STEP))
+        inherited = join([actions for actions, _ in newest], ACTION)
+        return Episodes(*inherited, lengths, self._steps[places].view(STEP))
 
     def draw(self, count: int, recent: int, rng: np.random.Generator) -> Batch:
         """Samples from the `recent` newest, each under a random symmetry."""

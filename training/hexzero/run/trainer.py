@@ -114,7 +114,7 @@ class Trainer:
         self._window.add(report.episodes)
         if self.config.selfplay.record and len(report.episodes.lengths):
             players = [f"self-play at iteration {self.progress.iteration}"] * 2
-            games = (steps["action"].tolist() for steps in report.episodes.games())
+            games = (episode.actions.tolist() for episode in report.episodes.games())
             records = (GameRecord.of(self.game, actions, players) for actions in games)
             self.progress.recorded_bytes = self.folder.append_games(records)
         self.progress.games += len(report.episodes.lengths)

@@ -27,9 +27,11 @@ def final_margins(scores: Array, seats: Array, game: Game) -> Array:
 
 class GuidedSearch:
     def __init__(
-        self, game: Game, evaluate: Evaluate, config: SearchConfig, *, skip_forced: bool
-    ) -> None:
+        self, game: Game, evaluate: Evaluate, config: SearchConfig, *, skip_forced: bool,
+        root_temperature: float = 1.0,
+    ) -> None:  # fmt: skip
         """With `skip_forced`, a position with one legal action gets no simulations."""
+        self._root_temperature = root_temperature
         self._game = game
         self.evaluate = evaluate
         self._config, self._skip_forced = config, skip_forced
@@ -45,6 +47,7 @@ class GuidedSearch:
         forest = self._forest
         forest.plant(roots, simulations)
         self._expand(forest.positions[: len(roots)])
+        forest.edges["prior"][: forest.edge_count] /= self._root_temperature
         prepare_roots(forest.nodes, forest.edges, len(roots))
         decision = Decision.blank(len(roots), self._game.num_actions)
         # Without a simulation there are no visits, so the bare network's policy comes from Gumbel.

@@ -1,4 +1,4 @@
-"""One worker's games: search, move, and turn each finished game into training targets."""
+"""One worker's games: search, move, and replace each finished game with a fork or a new one."""
 
 import time
 from collections.abc import Callable
@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from hexenvs import Game, VectorEnv
-from hexenvs.compiled import RESULT_BYTE, REWARDS, SEAT_BYTE, Array, kernel
+from hexenvs import Game
+from hexenvs.compiled import RESULT_BYTE, Array
 from hexenvs.game import random_actions
-from hexenvs.interface import Interface
 from hexzero.config import Config
 from hexzero.nn.custom import Factory, build_network, remember
 from hexzero.nn.device import choose_device
@@ -18,10 +17,13 @@ from hexzero.nn.evaluator import Evaluator, TorchEvaluator
 from hexzero.nn.network import Weights
 from hexzero.nn.quantised import QuantisedEvaluator
 from hexzero.nn.tiles import HAS_BYTE_PRODUCTS
-from hexzero.search.guided import GuidedSearch, final_margins, margin_unit
-from hexzero.selfplay.episodes import STEP, Episodes, store_policy
+from hexzero.search.guided import GuidedSearch, margin_unit
+from hexzero.selfplay.episodes import STEP, Episode, Episodes, store_policy
+from hexzero.selfplay.ongoing import OngoingGame
 
 REPORT_SECONDS = 0.25
+# Gumbel's targets add to the logits, and have no Dirichlet noise to bring a ruled-out move back.
+_ROOT_TEMPERATURE = 1.3
 
 
 @dataclass(frozen=True)
@@ -32,15 +34,6 @@ class Report:
     """How many the network evaluated."""
     cpu_seconds: float = 0.0
     """What that cost, if it was spent outside the learner's process."""
-
-
-@kernel
-def _blend_backward(values: Array, sides: Array, horizons: Array, final: float) -> None:
-    """Turn one game's search values into TD(lambda) targets. `final` is from seat 0's side."""
-    later = final
-    for step in range(len(values) - 1, -1, -1):
-        later = horizons[step] * later + (1 - horizons[step]) * sides[step] * values[step]
-        values[step] = sides[step] * later
 
 
 class Actor:
@@ -58,23 +51,25 @@ class Actor:
         else:
             network = build_network(game, config.network, device)
             self._evaluator = TorchEvaluator(network, device, should_stop)
-        self._search = GuidedSearch(game, self._evaluator, config.search, skip_forced=True)
-        self._env = VectorEnv(game, config.selfplay.games, Interface("raise", "int8", False))
-        self._masks = self._env.reset().action_mask
-        self._histories = [bytearray() for _ in range(config.selfplay.games)]
+        temperature = _ROOT_TEMPERATURE if config.search.algorithm == "gumbel" else 1.0
+        self._search = GuidedSearch(
+            game, self._evaluator, config.search, skip_forced=True, root_temperature=temperature
+        )
+        self._positions = game.start(config.selfplay.games)
+        self._games = [OngoingGame() for _ in self._positions]
 
     def load(self, weights: Weights) -> None:
         self._evaluator.load(weights)
 
     def unfinished(self) -> Episodes:
-        return Episodes.of([np.frombuffer(bytes(history), STEP) for history in self._histories])
+        return Episodes.of([ongoing.so_far() for ongoing in self._games])
 
     def resume(self, unfinished: Episodes, rounds: int) -> None:
         self.rounds = rounds
-        for history, steps in zip(self._histories, unfinished.games(), strict=False):
-            history[:] = steps.tobytes()
-        moves = [steps["action"].tolist() for steps in self.unfinished().games()]
-        self._masks = self._env.reset(moves=moves).action_mask
+        for index, episode in enumerate(unfinished.games()[: len(self._games)]):
+            positions = self._game.walk(episode.actions.tolist())[0][len(episode.inherited) :]
+            *before, self._positions[index] = positions
+            self._games[index] = OngoingGame(episode.inherited, bytearray(episode.steps), before)
 
     def play(self, seconds: float = 0) -> Report:
         """Move once in every game, and go on until `seconds` have passed."""
@@ -82,56 +77,45 @@ class Actor:
         finished = self._move()
         while time.monotonic() < deadline:
             finished += self._move()
-        return Report(self._with_targets(finished), self._evaluator.positions - evaluated)
+        return Report(Episodes.of(finished), self._evaluator.positions - evaluated)
 
-    def _move(self) -> list[Array]:
-        search, opening = self._config.search, self._config.selfplay.random_opening
+    def _move(self) -> list[Episode]:
         rng = np.random.default_rng([*self._stream, self.rounds])
-        decision = self._search(self._env.positions, search.simulations, search.root_actions, rng)
-        steps = np.zeros(len(self._histories), STEP)
+        steps = self._choose(rng)
+        records = steps.view(np.uint8).reshape(len(steps), -1)
+        for ongoing, record, position in zip(self._games, records, self._positions, strict=True):
+            ongoing.steps.extend(record.data)
+            ongoing.positions.append(position.copy())
+        self._game.step(self._positions, steps["action"].astype(np.int64))
+        self.rounds += 1
+        over = self._positions[:, RESULT_BYTE].nonzero()[0].tolist()
+        return [self._replace(index, rng) for index in over]
+
+    def _choose(self, rng: np.random.Generator) -> Array:
+        """A STEP for each game."""
+        search, opening = self._config.search, self._config.selfplay.random_opening
+        decision = self._search(self._positions, search.simulations, search.root_actions, rng)
+        steps = np.zeros(len(self._games), STEP)
         steps["action"], steps["value"] = decision.actions, decision.value
         steps["margin"] = decision.margin / margin_unit(self._game)
         store_policy(steps, decision.policy)
         if search.algorithm == "puct":
-            early = np.array(list(map(len, self._histories))) < search.sampled_steps * STEP.itemsize
+            early = [ongoing.length < search.sampled_steps for ongoing in self._games]
             sampled = (decision.policy / rng.exponential(size=decision.policy.shape)).argmax(axis=1)
             steps["action"][early] = sampled[early]
-        in_opening = [_in_opening(history) for history in self._histories]
+        in_opening = [ongoing.in_opening for ongoing in self._games]
         steps["random"] = in_opening & (rng.random(len(steps)) < opening / (1 + opening))
         random = steps["random"].nonzero()
-        steps["action"][random] = random_actions(self._masks[random], rng)
+        steps["action"][random] = random_actions(self._game.legal(self._positions[random]), rng)
+        return steps
 
-        outcome = self._env.step(steps["action"])
-        self._masks = outcome.action_mask
-        self.rounds += 1
-        finished = []
-        for index, step in enumerate(steps.view(np.uint8).reshape(len(steps), -1)):
-            self._histories[index].extend(step.data)
-            if outcome.done[index]:
-                finished.append(np.frombuffer(self._histories[index], STEP))
-                self._histories[index] = bytearray()
-        return finished
-
-    def _with_targets(self, games: list[Array]) -> Episodes:
-        episodes = Episodes.of(games)
-        if games:
-            before, last = episodes.replay(self._game)
-            results = REWARDS[last[:, RESULT_BYTE], 0]
-            margins = final_margins(self._game.tally(last)[0], np.zeros(len(last)), self._game)
-            sides = np.split(1.0 - 2.0 * before[:, SEAT_BYTE], episodes.starts[1:])
-            for index, steps in enumerate(episodes.games()):
-                # What follows a random move says nothing about the position before it.
-                horizons = np.where(steps["random"], 0.0, self._config.selfplay.value_horizon)
-                for name, final in (("value", results[index]), ("margin", margins[index])):
-                    values = steps[name].copy()
-                    _blend_backward(values, sides[index], horizons, float(final))
-                    steps[name] = values
-        return episodes
-
-
-def _in_opening(history: bytearray) -> bool:
-    """A game's random opening lasts until its first searched move."""
-    return not history or bool(np.frombuffer(history[-STEP.itemsize :], STEP)["random"][0])
+    def _replace(self, index: int, rng: np.random.Generator) -> Episode:
+        """Start another game in place of a finished one, and return that."""
+        ended, config = self._games[index], self._config.selfplay
+        episode = ended.with_targets(self._game, self._positions[index], config.value_horizon)
+        fork = ended.fork(episode, config.fork_share, rng)
+        self._games[index], self._positions[index] = fork or (OngoingGame(), self._game.start()[0])
+        return episode
 
 
 class RemoteActor:

@@ -6,6 +6,7 @@ them out, and a sample is the same 204 bytes in every game.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,60 +14,90 @@ from hexenvs import Game
 from hexenvs.compiled import Array
 
 POLICY_ENTRIES = 48
+ACTION = np.dtype("u2")
 STEP = np.dtype(
     [
-        ("action", "u2"),
+        ("action", ACTION),
         ("random", "u2"),  # 1 for a step of the random opening
         ("value", "f4"),  # this and the next are targets, for the seat that was to act
         ("margin", "f4"),
         # The search's likeliest actions. What they leave is spread over all legal ones.
-        ("policy_actions", "u2", POLICY_ENTRIES),
+        ("policy_actions", ACTION, POLICY_ENTRIES),
         ("policy", "u2", POLICY_ENTRIES),
     ]
 )
 POLICY_SCALE = 65535
+_PLAIN_FIELDS = ("inherited_lengths", "inherited", "lengths")
+
+
+class Episode(NamedTuple):
+    inherited: Array
+    """The actions that it shares with the game that it was forked from. They are not samples."""
+    steps: Array
+    """STEP records, from there on."""
+
+    @property
+    def actions(self) -> Array:
+        return np.concatenate([self.inherited, self.steps["action"]])
 
 
 @dataclass(frozen=True)
 class Episodes:
+    """The two parts of each `Episode`, one game after another, and their lengths."""
+
+    inherited_lengths: Array
+    inherited: Array
     lengths: Array
     steps: Array
-    """STEP records, one game after another."""
 
     @classmethod
-    def of(cls, games: Sequence[Array]) -> "Episodes":
-        lengths = np.array([len(game) for game in games], np.int64)
-        return cls(lengths, np.frombuffer(bytearray().join(game.tobytes() for game in games), STEP))
+    def of(cls, games: Sequence[Episode]) -> "Episodes":
+        inherited = join([game.inherited for game in games], ACTION)
+        return cls(*inherited, *join([game.steps for game in games], STEP))
 
-    @property
-    def starts(self) -> Array:
-        return np.asarray(self.lengths.cumsum() - self.lengths)
-
-    def games(self) -> list[Array]:
-        return np.split(self.steps, self.lengths.cumsum())[:-1]
+    def games(self) -> list[Episode]:
+        inherited = np.split(self.inherited, self.inherited_lengths.cumsum())[:-1]
+        return list(map(Episode, inherited, np.split(self.steps, self.lengths.cumsum())))
 
     def replay(self, game: Game) -> tuple[Array, Array]:
         """The position before each step, and the last position of each game."""
         before, last = game.start(len(self.steps)), game.start(len(self.lengths))
-        starts, actions = self.starts, self.steps["action"].astype(np.int64)
-        for depth in range(self.lengths.max(initial=0)):
-            going = np.flatnonzero(self.lengths > depth)
-            before[starts[going] + depth] = positions = last[going]
-            game.step(positions, actions[starts[going] + depth])
-            last[going] = positions
+        _play(game, last, self.inherited_lengths, self.inherited)
+        _play(game, last, self.lengths, self.steps["action"], before)
         return before, last
 
     def to_tensors(self, prefix: str) -> dict[str, Array]:
-        fields = {f"{prefix}.{name}": self.steps[name] for name in STEP.names or ()}
-        return {f"{prefix}.lengths": self.lengths, **fields}
+        tensors = {name: getattr(self, name) for name in _PLAIN_FIELDS}
+        tensors |= {name: self.steps[name] for name in STEP.names or ()}
+        return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
 
     @classmethod
     def from_tensors(cls, tensors: Mapping[str, Array], prefix: str) -> "Episodes":
-        lengths = tensors[f"{prefix}.lengths"]
-        steps = np.empty(lengths.sum(), STEP)
+        plain = {name: tensors[f"{prefix}.{name}"] for name in _PLAIN_FIELDS}
+        steps = np.empty(plain["lengths"].sum(), STEP)
         for name in STEP.names or ():
             steps[name] = tensors[f"{prefix}.{name}"]
-        return cls(lengths, steps)
+        return cls(**plain, steps=steps)
+
+
+def join(parts: Sequence[Array], dtype: np.dtype) -> tuple[Array, Array]:
+    """The parts' lengths, and the parts end to end."""
+    lengths = np.array([len(part) for part in parts], np.int64)
+    return lengths, np.frombuffer(bytearray().join(part.tobytes() for part in parts), dtype)
+
+
+def _play(
+    game: Game, positions: Array, lengths: Array, actions: Array, before: Array | None = None
+) -> None:
+    """Play each position's share of `actions` in place, noting in `before` what each one met."""
+    starts, actions = lengths.cumsum() - lengths, actions.astype(np.int64)
+    for depth in range(lengths.max(initial=0)):
+        going = (lengths > depth).nonzero()[0]
+        moving, places = positions[going], starts[going] + depth
+        if before is not None:
+            before[places] = moving
+        game.step(moving, actions[places])
+        positions[going] = moving
 
 
 def store_policy(steps: Array, policy: Array) -> None:
