@@ -17,6 +17,7 @@ test: $(VENV)/.test-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -rs
 
 # These libraries' pins conflict with ours and with each other's, so each has its own environment.
@@ -50,5 +51,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.test-installed: $(VENV)/.installed
-	$(BIN)/python $(INSTALL) --editable ".[dev,ray,render,tensorboard]" sb3-contrib
+	$(BIN)/python $(INSTALL) --editable ".[dev,openspiel,ray,render,tensorboard]" sb3-contrib
 	touch $@

@@ -9,9 +9,9 @@ pin_to_one_core()
 import numpy as np  # noqa: E402
 
 from hexzero.config import resolve  # noqa: E402
+from hexzero.data.window import ReplayWindow  # noqa: E402
 from hexzero.nn.device import CPU  # noqa: E402
 from hexzero.run.learner import Learner  # noqa: E402
-from hexzero.run.replay import ReplayWindow  # noqa: E402
 from hexzero.selfplay.actor import Actor  # noqa: E402
 
 config = resolve({"game": "tritium"})

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 import hexenvs
-from hexzero.agent import UctAgent
+from hexzero.agents.agent import UctAgent
 from hexzero.config import SearchConfig, resolve
 from hexzero.nn.device import CPU
 from hexzero.nn.network import Network, weights_of

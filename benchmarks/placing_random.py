@@ -10,8 +10,8 @@ import sys
 import hexenvs
 import hexzero
 from hexenvs.game import random_actions
-from hexzero.agent import RandomAgent
-from hexzero.match import play_match
+from hexzero.agents.agent import RandomAgent
+from hexzero.evaluation.match import play_match
 
 
 class PlacingRandom(RandomAgent):

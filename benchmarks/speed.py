@@ -15,8 +15,8 @@ import pettingzoo  # noqa: E402
 import hexenvs  # noqa: E402
 import ours  # noqa: E402
 import peers  # noqa: E402
-from hexzero.agent import UctAgent  # noqa: E402
-from hexzero.match import play_match  # noqa: E402
+from hexzero.agents.agent import UctAgent  # noqa: E402
+from hexzero.evaluation.match import play_match  # noqa: E402
 
 GAMES = ("tritium", "tritt", "mosaic", "trianglos")
 

@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from hexzero.data.episodes import Episodes
 from hexzero.run.folder import RunFolder
-from hexzero.selfplay.episodes import Episodes
 
 MINUTES = 1
 

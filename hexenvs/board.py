@@ -49,9 +49,11 @@ class Board:
         self._by_name = {name: cell for cell, name in enumerate(names)}
         self._by_coordinates = {place: cell for cell, place in enumerate(coordinates)}
         self.neighbours: Array = np.array(
-            [[self.at(row + down, column + right) for down, right in STEPS]
-             for row, column in coordinates]
-        )  # fmt: skip
+            [
+                [self.at(row + down, column + right) for down, right in STEPS]
+                for row, column in coordinates
+            ]
+        )
         """(cells, 6): the next cell in each direction, or NOWHERE."""
 
     @classmethod

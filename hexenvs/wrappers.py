@@ -15,9 +15,11 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any]):
     """
 
     def __init__(
-        self, env: gymnasium.Env[Any, Any], observation_key: str = "observation",
+        self,
+        env: gymnasium.Env[Any, Any],
+        observation_key: str = "observation",
         mask_key: str = "action_mask",
-    ) -> None:  # fmt: skip
+    ) -> None:
         super().__init__(env)
         assert isinstance(env.action_space, spaces.Discrete)
         self._keys = observation_key, mask_key

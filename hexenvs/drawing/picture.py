@@ -1,16 +1,14 @@
 """What every game's picture has: the board, its coordinates, the seats and the status."""
 
-import numpy as np
-
 from hexenvs.compiled import ONGOING, RESULT_BYTE, SEAT_BYTE, Array
-from hexenvs.drawing.canvas import BLACK, CELL, HIGHLIGHT, MUTED, RULE, Canvas, Disc, LastMove, Text
+from hexenvs.drawing.board import empty_board
+from hexenvs.drawing.canvas import BLACK, HIGHLIGHT, MUTED, Canvas, Disc, LastMove, Text
 from hexenvs.game import Game
 from hexenvs.text import headline
 
 Step = tuple[Array, int]
 """A position, and the action that was played in it."""
 
-_MIN_WIDTH, _SIDE_MARGIN, _TOP = 8.5, 1.4, 2.1
 _LINE = 0.5
 _STATUS_LINES = 3  # always, so that every frame of a game has one size
 
@@ -44,22 +42,4 @@ def paint(
     for index, line in enumerate(status[:_STATUS_LINES], start=1):
         canvas.add(Text((width / 2, y + 0.1 + index * _LINE), line, 0.3, MUTED))
     canvas.height = y + (_STATUS_LINES + 1) * _LINE
-    return canvas
-
-
-def empty_board(game: Game, title: str) -> Canvas:
-    board = game.board
-    span = float(np.ptp(board.coordinates @ (0.5, 1)))
-    width = max(_MIN_WIDTH, span + 2 * _SIDE_MARGIN)
-    canvas = Canvas(board, left=(width - span) / 2, top=_TOP)
-    canvas.width, canvas.height = width, max(y for _, y in canvas.centres) + 1
-    canvas.add(Text((width / 2, 0.5), title, min(0.42, 1.7 * width / len(title))))
-    for cell in range(board.cells):
-        canvas.hexagon(cell, RULE, scale=1.04)
-    for cell, name in enumerate(board.names):
-        canvas.hexagon(cell, CELL, scale=0.97)
-        canvas.add(Text(canvas.centres[cell], name, 0.22, MUTED))
-    for row in board.rows():
-        canvas.add(Text(canvas.near(row[0], -1, 0), board.names[row[0]], 0.28))
-        canvas.add(Text(canvas.near(row[-1], 1, 0), board.names[row[-1]], 0.28))
     return canvas

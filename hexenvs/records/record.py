@@ -51,9 +51,12 @@ class GameRecord:
 
     @classmethod
     def of(
-        cls, game: Game, moves: Iterable[str | int], players: Sequence[str] = ("", ""),
+        cls,
+        game: Game,
+        moves: Iterable[str | int],
+        players: Sequence[str] = ("", ""),
         result: Result | None = None,
-    ) -> "GameRecord":  # fmt: skip
+    ) -> "GameRecord":
         """A result is needed only for a game that ended early. One by the rules is checked."""
         if len(players) != 2:
             raise ValueError(f"a game has 2 players, not {len(players)}")

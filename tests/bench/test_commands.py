@@ -10,7 +10,7 @@ from PIL import Image
 
 import hexenvs
 from hexenvs.records import read_records
-from hexzero.research.ladder import bradley_terry
+from hexzero.evaluation.ratings import bradley_terry
 from zero.support import metrics, train
 
 

@@ -6,7 +6,7 @@ import pytest
 import hexenvs
 from envs.variants import every_name
 from hexenvs.compiled import SEAT_BYTE
-from hexzero.research.solver import solve
+from hexzero.evaluation.solver import solve
 from zero.test_search import children, minimax, random_game
 
 

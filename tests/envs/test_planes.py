@@ -42,8 +42,12 @@ def test_the_grid_has_the_top_row_first():
 def test_tritium():
     env = played("tritium", "orange-a1 orange-a2 flag-a2 orange-b4 purple-e1", size=3)
     assert board_text(env) == [
-        "e1 P . . e3", "d1 . . . . d4", "c1 . . # . . c5", "b1 . . . O b4", "a1 O O0 . a3",
-    ]  # fmt: skip
+        "e1 P . . e3",
+        "d1 . . . . d4",
+        "c1 . . # . . c5",
+        "b1 . . . O b4",
+        "a1 O O0 . a3",
+    ]
     assert lit(env, "player_0", "own_flag") == lit(env, "player_1", "opponent_flag") == {"a2": 127}
     assert lit(env, "player_1", "opponent_region") == {"a1": 42, "a2": 42}
     assert lit(env, "player_1", "region_size") == {"a1": 16, "a2": 16, "b4": 8, "e1": 8}
@@ -66,8 +70,11 @@ def test_tritium():
 def test_tritt_in_mid_turn():
     env = played("tritt", "a1-a3 d1-f1", size=4)
     assert board_text(env)[-4:] == [
-        "d1 o . . . . . . d7", "c1 . . . . . . c6", "b1 . . . . . b5", "a1 b O- b . a4",
-    ]  # fmt: skip
+        "d1 o . . . . . . d7",
+        "c1 . . . . . . c6",
+        "b1 . . . . . b5",
+        "a1 b O- b . a4",
+    ]
     assert env.agent_selection == "player_1"
     assert everywhere(env, "player_1", "sliding") == 127
     assert lit(env, "player_1", "own_colour").keys() == {"a1", "a3", "e1"}

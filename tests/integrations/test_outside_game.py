@@ -8,7 +8,7 @@ from pathlib import Path
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SCRIPT = """
 import gymnasium, pettingzoo, hexenvs, hexzero
-from hexzero.research.solver import solve
+from hexzero.evaluation.solver import solve
 from zero.support import metrics, train
 from pathlib import Path
 

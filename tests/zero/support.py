@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 import hexzero
-from hexzero.agent_file import Model
+from hexzero.agents.file import Model
 from hexzero.config import merge
 
 TINY = {

@@ -3,8 +3,8 @@ import pytest
 import hexenvs
 import hexzero
 from envs.variants import every_name
-from hexzero.agent import RandomAgent
-from hexzero.match import play_match, wilson_interval
+from hexzero.agents.agent import RandomAgent
+from hexzero.evaluation.match import play_match, wilson_interval
 
 
 class FirstLegal(RandomAgent):

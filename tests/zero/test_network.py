@@ -8,11 +8,11 @@ from hexenvs.game import random_actions
 from hexzero.config import NetworkConfig
 from hexzero.nn.device import CPU
 from hexzero.nn.evaluator import TorchEvaluator
+from hexzero.nn.kernels.quantised import QuantisedEvaluator
+from hexzero.nn.kernels.tiles import HAS_BYTE_PRODUCTS
 from hexzero.nn.layout import GridLayout
-from hexzero.nn.muon import orthogonalise
 from hexzero.nn.network import Network, weights_of
-from hexzero.nn.quantised import QuantisedEvaluator
-from hexzero.nn.tiles import HAS_BYTE_PRODUCTS
+from hexzero.run.muon import orthogonalise
 
 
 def observations(game, count=5):

@@ -4,7 +4,7 @@ import hexenvs
 from envs.variants import every_name, played
 from hexenvs.compiled import RESULT_BYTE, REWARDS, SEAT_BYTE
 from hexenvs.game import random_actions
-from hexzero.agent import UctAgent
+from hexzero.agents.agent import UctAgent
 from hexzero.config import SearchConfig
 from hexzero.search.guided import GuidedSearch
 from hexzero.search.gumbel import halving_schedule

@@ -5,12 +5,12 @@ from numpy.testing import assert_allclose, assert_equal
 import hexenvs
 from envs.variants import every_name
 from hexzero.config import merge, resolve
+from hexzero.data.episodes import POLICY_SCALE, STEP, Episode, Episodes
+from hexzero.data.window import ReplayWindow
 from hexzero.nn.device import CPU
 from hexzero.nn.network import Network, weights_of
-from hexzero.run.replay import ReplayWindow
 from hexzero.search.guided import margin_unit
 from hexzero.selfplay.actor import Actor
-from hexzero.selfplay.episodes import POLICY_SCALE, STEP, Episode, Episodes
 from hexzero.selfplay.ongoing import OngoingGame
 from hexzero.selfplay.placement import Placement, place
 from zero.support import TINY

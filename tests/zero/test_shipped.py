@@ -11,7 +11,7 @@ import torch
 import hexenvs
 import hexzero
 from hexenvs.records import read_records
-from hexzero.match import play_match
+from hexzero.evaluation.match import play_match
 from hexzero.nn.device import CPU
 from hexzero.nn.network import Network, load_weights
 from zero.support import assert_metrics_are_whole, metrics

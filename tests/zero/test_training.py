@@ -10,11 +10,11 @@ import hexenvs
 import hexzero
 from envs.variants import every_name, played
 from hexzero.config import resolve
-from hexzero.match import play_match
+from hexzero.data.window import Batch, ReplayWindow
+from hexzero.evaluation.match import play_match
 from hexzero.nn.device import CPU
 from hexzero.run.folder import RunFolder
 from hexzero.run.learner import Learner
-from hexzero.run.replay import Batch, ReplayWindow
 from hexzero.selfplay import actor, placement
 from zero.support import TINY, assert_metrics_are_whole, assert_same_weights, metrics, train
 

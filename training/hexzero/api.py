@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from hexenvs import Game, GameEnv, VectorEnv
-from hexzero.agent import Agent
+from hexzero.agents.agent import Agent
+from hexzero.agents.players import load_agent
 from hexzero.config import Settings, merge, read_settings
 from hexzero.errors import HexzeroError
-from hexzero.players import load_agent
 from hexzero.run.launch import launch
 
 
@@ -66,15 +66,21 @@ def train(
         resume: continue the run in `out`.
         settings: any others, nested as in TOML: `{"search": {"simulations": 32}}`.
         network: your own `torch.nn.Module`, or a class or function that makes one from the game.
-            docs/research.md has the contract.
+            docs/networks.md has the contract.
         on_iteration: called with each line of the metrics.
 
     Ctrl-C and SIGTERM take their usual effect once the run is saved.
     """
     gathered = gather_settings(
-        game, settings or {}, minutes=minutes, iterations=iterations,
-        options=options and dict(options), workers=workers, device=device, seed=seed,
-    )  # fmt: skip
+        game,
+        settings or {},
+        minutes=minutes,
+        iterations=iterations,
+        options=options and dict(options),
+        workers=workers,
+        device=device,
+        seed=seed,
+    )
     if network is not None:
         from hexzero.nn.custom import remember
 

@@ -13,7 +13,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from hexenvs.compiled import Array
+from hexenvs.kernels import Array
 from hexzero.errors import DamagedFileError, HexzeroError
 
 PARTIAL_SUFFIX = ".partial"

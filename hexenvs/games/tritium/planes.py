@@ -103,9 +103,14 @@ def _write_region(position: Record, observer: int, region: int, cell: Record) ->
 
 @inlined
 def _write_open(
-    rules: Record, position: Record, index: int, summaries: Array, uncounted: Array, sums: Array,
+    rules: Record,
+    position: Record,
+    index: int,
+    summaries: Array,
+    uncounted: Array,
+    sums: Array,
     cell: Record,
-) -> None:  # fmt: skip
+) -> None:
     """Show what a tile of each colour would do here, which takes more than a local view."""
     sums[0] = sums[1] = sums[2] = _BIAS
     for direction in range(6):

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from hexenvs.text import draw_cells
+from hexenvs.pictures import draw_cells
+from hexzero.agents.players import load_agent, strongest_at_hand
 from hexzero.cli.shared import Json, Options, Seed
 from hexzero.config import make_game, parse_assignments
 from hexzero.errors import HexzeroError
-from hexzero.players import load_agent, strongest_at_hand
-from hexzero.research.balance import heat_map, measure_balance, opening_values
+from hexzero.evaluation.balance import heat_map, measure_balance, opening_values
 from hexzero.storage import write_atomically
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from hexzero.agents.players import load_agent, shared_game
 from hexzero.cli.shared import (
     DEVICE_HELP,
     GameFlag,
@@ -16,8 +17,7 @@ from hexzero.cli.shared import (
     require_new,
 )
 from hexzero.config import parse_assignments
-from hexzero.match import play_match
-from hexzero.players import load_agent, shared_game
+from hexzero.evaluation.match import play_match
 
 _PLAYER_HELP = "random, uct@N, pretrained@N, or a run folder or agent file with @simulations."
 

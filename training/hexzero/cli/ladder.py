@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
+from hexzero.agents.players import shared_game, split_player
 from hexzero.cli.shared import GameFlag, Json, Options, RecordFlag, Seed, append_games, require_new
 from hexzero.config import parse_assignments
-from hexzero.match import Match
-from hexzero.players import shared_game, split_player
-from hexzero.research.entrants import MAX_PLAYERS, load_entrants, saved_agents
-from hexzero.research.ladder import round_robin
+from hexzero.evaluation.match import Match
+from hexzero.evaluation.ratings import round_robin
+from hexzero.experiments.ladder import MAX_PLAYERS, load_entrants, saved_agents
 from hexzero.run.folder import RunFolder
 from hexzero.storage import write_atomically
 

@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 from hexenvs.records import GameRecord
+from hexzero.agents.players import load_agent, shared_game, strongest_at_hand
 from hexzero.cli.shared import Options, require_new
 from hexzero.config import parse_assignments
 from hexzero.errors import HexzeroError
 from hexzero.play.terminal import play_in_terminal
-from hexzero.players import load_agent, shared_game, strongest_at_hand
 from hexzero.storage import write_atomically
 
 

@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from hexenvs.drawing.film import frame_svg, to_gif
+from hexenvs.pictures import draw_text, frame_svg, to_gif
 from hexenvs.records import GameRecord
-from hexenvs.text import draw_text
 from hexzero.cli.shared import Json, Number, Options, pick_game, read_games
 from hexzero.errors import HexzeroError
 from hexzero.storage import write_atomically

@@ -16,7 +16,7 @@ def command(
     ] = 10,
 ) -> None:
     """Write one HTML page of learning curves, ratings and a sample game."""
-    from hexzero.research.report import build_report
+    from hexzero.experiments.report import build_report
 
     write_atomically(out, build_report(runs, games).encode())
     print(f"Wrote {out}")
@@ -28,6 +28,6 @@ def export(
     samples: Annotated[int, typer.Option(min=1, help="The most to write.")] = 100_000,
 ) -> None:
     """Write a run's newest training samples as NumPy arrays."""
-    from hexzero.research.samples import export_samples
+    from hexzero.run.export import export_samples
 
     print(f"Wrote {export_samples(run, out, samples):,} samples to {out}")

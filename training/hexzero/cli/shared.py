@@ -8,7 +8,7 @@ import typer
 from hexenvs.records import GameRecord, read_records
 from hexzero.config import make_game, parse_assignments
 from hexzero.errors import HexzeroError
-from hexzero.match import Match
+from hexzero.evaluation.match import Match
 from hexzero.storage import append_whole, write_atomically
 
 Options = Annotated[

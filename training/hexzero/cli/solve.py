@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from hexenvs.compiled import ONGOING, RESULT_BYTE, SEAT_BYTE
+from hexenvs.kernels import ONGOING, RESULT_BYTE, SEAT_BYTE
 from hexenvs.records import GameRecord
 from hexzero.cli.shared import Json, Number, Options, pick_game, read_games
 from hexzero.config import make_game, parse_assignments
 from hexzero.errors import HexzeroError
-from hexzero.research.solver import solve
+from hexzero.evaluation.solver import solve
 
 _WORDS = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
 

@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
+from hexzero.agents.players import load_agent
 from hexzero.api import gather_settings
 from hexzero.cli.display import progress_display
 from hexzero.cli.shared import DEVICE_HELP, Options
 from hexzero.config import parse_assignments
-from hexzero.match import play_match
-from hexzero.players import load_agent
+from hexzero.evaluation.match import play_match
 from hexzero.run.launch import launch
 
 _CLOSING_GAMES = 100
@@ -35,9 +35,15 @@ def command(
 ) -> None:
     """Train an agent by self-play."""
     settings = gather_settings(
-        game, parse_assignments(overrides or ()), options=parse_assignments(option or ()),
-        minutes=minutes, iterations=iterations, workers=workers, device=device, seed=seed,
-    )  # fmt: skip
+        game,
+        parse_assignments(overrides or ()),
+        options=parse_assignments(option or ()),
+        minutes=minutes,
+        iterations=iterations,
+        workers=workers,
+        device=device,
+        seed=seed,
+    )
     with launch(settings, out, resume) as trainer:
         progress, rules, folder = trainer.progress, trainer.game, trainer.folder.path
         start = f"Resuming from iteration {progress.iteration}:" if progress.samples else "Training"

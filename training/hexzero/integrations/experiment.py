@@ -12,7 +12,7 @@ import gymnasium
 import torch
 
 import hexenvs
-from hexenvs.compiled import Array
+from hexenvs.kernels import Array
 from hexzero.config import make_game, parse_assignments
 from hexzero.errors import HexzeroError
 

@@ -10,7 +10,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from hexenvs.compiled import Array
+from hexenvs.kernels import Array
 from hexzero.integrations.networks import board_trunk
 
 

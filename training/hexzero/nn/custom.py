@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from hexenvs import Game
-from hexenvs.compiled import FULL
+from hexenvs.kernels import FULL
 from hexzero.config import NetworkConfig
 from hexzero.errors import HexzeroError
 from hexzero.nn.network import Network, Prediction

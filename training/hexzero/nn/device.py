@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 import torch
 from torch import Tensor
 
-from hexenvs.compiled import Array
+from hexenvs.kernels import Array
 from hexzero.errors import HexzeroError
 
 CPU = torch.device("cpu")

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from hexenvs.compiled import Array
+from hexenvs.kernels import Array
 from hexzero.errors import DivergenceError, StopRequested
 from hexzero.nn.device import mixed_precision, send
 from hexzero.nn.network import Weights, load_weights

@@ -7,9 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from hexenvs.board import STEPS, Board
-from hexenvs.compiled import FULL, Array, kernel
-from hexzero.nn.convolution import TAPS, convolve, tap_table
+from hexenvs.kernels import FULL, STEPS, Array, Board, kernel
+from hexzero.nn.kernels.convolution import TAPS, convolve, tap_table
 
 
 class Layout(Protocol):

@@ -8,12 +8,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hexenvs import Game
-from hexenvs.compiled import Array
+from hexenvs.kernels import Array
 from hexzero.config import NetworkConfig
 from hexzero.errors import HexzeroError
-from hexzero.nn.convolution import TAPS
+from hexzero.nn.kernels.convolution import TAPS
+from hexzero.nn.kernels.tiles import ROWS
 from hexzero.nn.layout import CellLayout, GridLayout, Layout
-from hexzero.nn.tiles import ROWS
 
 Weights = Mapping[str, Array]
 NORM_EPSILON = 1e-5

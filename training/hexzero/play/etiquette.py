@@ -1,8 +1,8 @@
 """How an agent behaves toward a person."""
 
-from hexenvs.compiled import SEAT_BYTE
+from hexenvs.kernels import SEAT_BYTE
 from hexenvs.records import GameRecord
-from hexzero.agent import Agent
+from hexzero.agents.agent import Agent
 
 _VARIED_STEPS = 4
 _CONTENT_WITH_DRAW = 0.1

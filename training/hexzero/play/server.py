@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from hexenvs.records.record import first_problem
+from hexenvs.records import first_problem
 from hexzero.errors import HexzeroError
 from hexzero.play.table import Query, Table
 

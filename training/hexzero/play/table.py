@@ -8,16 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 import hexenvs
 from hexenvs import Game
-from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE, Array
-from hexenvs.drawing.film import frame
-from hexenvs.drawing.svg import UNIT, to_svg
-from hexenvs.game import Gesture
-from hexenvs.options import Number
+from hexenvs.authoring import Gesture, Number
+from hexenvs.kernels import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE, Array
+from hexenvs.pictures import UNIT, frame, to_svg
 from hexenvs.records import GameRecord, parse_records
-from hexzero.agent import Agent
+from hexzero.agents.agent import Agent
+from hexzero.agents.players import has_pretrained, load_agent, model_of, split_player
 from hexzero.errors import HexzeroError
 from hexzero.play.etiquette import accepts_draw, choose_move
-from hexzero.players import has_pretrained, load_agent, model_of, split_player
 
 MAX_SIMULATIONS = 10_000
 _STANDARD = (

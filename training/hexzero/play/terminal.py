@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 from hexenvs import Game
-from hexenvs.compiled import SEAT_BYTE
-from hexenvs.records import GameRecord
-from hexenvs.records.record import Result
-from hexenvs.text import draw_text
-from hexzero.agent import Agent
+from hexenvs.kernels import SEAT_BYTE
+from hexenvs.pictures import draw_text
+from hexenvs.records import GameRecord, Result
+from hexzero.agents.agent import Agent
 from hexzero.play.etiquette import accepts_draw, choose_move
 
 _HELP = "Type a move, or one of: moves, undo, resign, draw, rules, quit."

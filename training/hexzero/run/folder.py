@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import filelock
 
-from hexenvs.compiled import Array
+from hexenvs.kernels import Array
 from hexenvs.records import GameRecord
-from hexzero.agent_file import AGENT_FILE, Model
+from hexzero.agents.file import AGENT_FILE, Model
 from hexzero.config import Config
 from hexzero.errors import DamagedFileError, HexzeroError
 from hexzero.storage import PARTIAL_SUFFIX, FileFormat, append_whole, write_atomically, writing

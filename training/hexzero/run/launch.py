@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hexzero.agents.players import load_agent
 from hexzero.config import Config, Settings, merge, resolve
 from hexzero.errors import DivergenceError, HexzeroError
-from hexzero.players import load_agent
 from hexzero.run.budget import Budget
 from hexzero.run.folder import RunFolder
 

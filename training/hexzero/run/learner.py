@@ -9,15 +9,15 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from hexenvs import Game
-from hexenvs.compiled import Array
+from hexenvs.kernels import Array
 from hexzero.config import Config
+from hexzero.data.window import Batch
 from hexzero.errors import DivergenceError
 from hexzero.nn.custom import build_network
 from hexzero.nn.device import mixed_precision, send
 from hexzero.nn.evaluator import TorchEvaluator
-from hexzero.nn.muon import Muon
 from hexzero.nn.network import Network, load_weights, weights_of
-from hexzero.run.replay import Batch
+from hexzero.run.muon import Muon
 
 MEASURES = ("loss", "policy_loss", "value_loss", "margin_loss", "ownership_loss", "policy_entropy")
 _WARM_UP_STEPS = 10

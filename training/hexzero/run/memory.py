@@ -6,11 +6,11 @@ import psutil
 
 from hexenvs import Game
 from hexzero.config import Config
+from hexzero.data.episodes import STEP
+from hexzero.data.window import sample_bytes
 from hexzero.errors import HexzeroError
-from hexzero.nn.convolution import TAPS
-from hexzero.run.replay import sample_bytes
+from hexzero.nn.kernels.convolution import TAPS
 from hexzero.search.tree import tree_bytes
-from hexzero.selfplay.episodes import STEP
 from hexzero.selfplay.placement import Placement
 
 _PROCESS_BYTES = 450e6  # Python with torch and Numba loaded

@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from hexenvs import Game
-from hexenvs.compiled import DRAWN, RESULT_BYTE, SEAT_0_WON
-from hexzero.selfplay.episodes import Episodes
+from hexenvs.kernels import DRAWN, RESULT_BYTE, SEAT_0_WON
+from hexzero.data.episodes import Episodes
 from hexzero.storage import writing
 
 _OPENING_STEPS = 4

@@ -12,23 +12,23 @@ import numpy as np
 import torch
 
 from hexenvs import Game
-from hexenvs.compiled import Array
+from hexenvs.kernels import Array
 from hexenvs.records import GameRecord
-from hexzero.agent_file import Model
+from hexzero.agents.file import Model
+from hexzero.agents.players import load_agent
+from hexzero.agents.trained import TrainedAgent
 from hexzero.config import Config, merge, resolve
+from hexzero.data.episodes import Episodes
+from hexzero.data.window import ReplayWindow
 from hexzero.errors import HexzeroError, StopRequested
-from hexzero.match import play_match
-from hexzero.players import load_agent
+from hexzero.evaluation.match import play_match
 from hexzero.run.budget import Budget
 from hexzero.run.folder import Checkpoint, RunFolder
 from hexzero.run.learner import MEASURES, Learner
 from hexzero.run.metrics import Progress, TensorBoard, describe_games
-from hexzero.run.replay import ReplayWindow
 from hexzero.selfplay.actor import Actor, Report
-from hexzero.selfplay.episodes import Episodes
 from hexzero.selfplay.placement import Placement
 from hexzero.selfplay.pool import Pool
-from hexzero.trained import TrainedAgent
 
 Listener = Callable[[dict[str, float]], None]
 _LEARNER_STREAM = 1 << 20  # beyond any worker's
@@ -37,9 +37,15 @@ _BACKLOG_ITERATIONS = 4
 
 class Trainer:
     def __init__(
-        self, game: Game, config: Config, folder: RunFolder, device: torch.device,
-        placement: Placement, budget: Budget, checkpoint: Checkpoint | None,
-    ) -> None:  # fmt: skip
+        self,
+        game: Game,
+        config: Config,
+        folder: RunFolder,
+        device: torch.device,
+        placement: Placement,
+        budget: Budget,
+        checkpoint: Checkpoint | None,
+    ) -> None:
         self.game, self.config, self.folder, self.budget = game, config, folder, budget
         self.device, self.placement = device, placement
         self.progress = Progress()
@@ -71,9 +77,14 @@ class Trainer:
     def run(self, listener: Listener) -> None:
         progress, budget = self.progress, self.budget
         pool = Pool(
-            self.game, self.config, self.device, self.placement, self._learner.averaged_weights(),
-            progress.positions, budget.is_over,
-        )  # fmt: skip
+            self.game,
+            self.config,
+            self.device,
+            self.placement,
+            self._learner.averaged_weights(),
+            progress.positions,
+            budget.is_over,
+        )
         with closing(pool), closing(self._learner):
             for actor in pool.inline[:1]:
                 actor.resume(self._unfinished, progress.rounds)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hexenvs.compiled import REWARDS, Array, Record, inlined, kernel
+from hexenvs.kernels import REWARDS, Array, Record, inlined, kernel
 from hexzero.search.tree import NO_PARENT, is_proven, open_node
 
 
@@ -71,9 +71,16 @@ def revisit(nodes: Array, edges: Array, index: int) -> None:
 
 @kernel
 def expand(
-    nodes: Array, edges: Array, positions: Array, first_leaf: int, edge_count: int, masks: Array,
-    logits: Array, values: Array, margin_weight: float,
-) -> int:  # fmt: skip
+    nodes: Array,
+    edges: Array,
+    positions: Array,
+    first_leaf: int,
+    edge_count: int,
+    masks: Array,
+    logits: Array,
+    values: Array,
+    margin_weight: float,
+) -> int:
     """Open a round's leaves. `values` are results and margins for the seats to act."""
     for leaf in range(len(masks)):
         index = first_leaf + leaf

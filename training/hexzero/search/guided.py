@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.compiled import RESULT_BYTE, SEAT_BYTE, Array
+from hexenvs.kernels import RESULT_BYTE, SEAT_BYTE, Array
 from hexzero.config import SearchConfig
 from hexzero.search import backup, gumbel, puct
 from hexzero.search.tree import Decision, Forest, prepare_roots
@@ -27,9 +27,14 @@ def final_margins(scores: Array, seats: Array, game: Game) -> Array:
 
 class GuidedSearch:
     def __init__(
-        self, game: Game, evaluate: Evaluate, config: SearchConfig, *, skip_forced: bool,
+        self,
+        game: Game,
+        evaluate: Evaluate,
+        config: SearchConfig,
+        *,
+        skip_forced: bool,
         root_temperature: float = 1.0,
-    ) -> None:  # fmt: skip
+    ) -> None:
         """With `skip_forced`, a position with one legal action gets no simulations."""
         self._root_temperature = root_temperature
         self._game = game
@@ -59,9 +64,12 @@ class GuidedSearch:
         return decision
 
     def _run_gumbel(
-        self, decision: Decision, simulations: int, root_actions: int,
+        self,
+        decision: Decision,
+        simulations: int,
+        root_actions: int,
         rng: np.random.Generator | None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         luck = np.ones_like(decision.policy)
         if rng:
             luck /= rng.standard_exponential(luck.shape, np.float32) + np.float32(1e-9)
@@ -100,6 +108,13 @@ class GuidedSearch:
             values[over, 1] = final_margins(scores, leaves[over, SEAT_BYTE], game)
         forest.reserve_edges(len(leaves))
         forest.edge_count = backup.expand(
-            forest.nodes, forest.edges, forest.positions, forest.node_count - len(leaves),
-            forest.edge_count, masks, logits, values, self._margin_weight,
-        )  # fmt: skip
+            forest.nodes,
+            forest.edges,
+            forest.positions,
+            forest.node_count - len(leaves),
+            forest.edge_count,
+            masks,
+            logits,
+            values,
+            self._margin_weight,
+        )

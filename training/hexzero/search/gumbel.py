@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from hexenvs.compiled import Array, Record, inlined, kernel, signed, unsigned
+from hexenvs.kernels import Array, Record, inlined, kernel, signed, unsigned
 from hexzero.search.backup import mean_utility, proven_result, revisit
 from hexzero.search.tree import (
     add_child,
@@ -143,9 +143,15 @@ def _root_edge(
 
 @kernel
 def select(
-    nodes: Array, edges: Array, positions: Array, first_leaf: int, widths: Array, luck: Array,
-    settings: Array, actions: Array,
-) -> int:  # fmt: skip
+    nodes: Array,
+    edges: Array,
+    positions: Array,
+    first_leaf: int,
+    widths: Array,
+    luck: Array,
+    settings: Array,
+    actions: Array,
+) -> int:
     """Add at most one leaf to each tree. `luck` is exp(Gumbel noise) by root and action."""
     leaves = 0
     for tree in range(len(actions)):
@@ -205,9 +211,15 @@ def _improved_policy(
 
 @kernel
 def decide(
-    nodes: Array, edges: Array, luck: Array, settings: Array, actions: Array, policy: Array,
-    value: Array, margin: Array,
-) -> None:  # fmt: skip
+    nodes: Array,
+    edges: Array,
+    luck: Array,
+    settings: Array,
+    actions: Array,
+    policy: Array,
+    value: Array,
+    margin: Array,
+) -> None:
     for tree in range(len(actions)):
         root = nodes[tree]
         slope, _, mixed = _value_scale(nodes, edges, root, settings[0])

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from hexenvs.compiled import Array, Record, inlined, kernel, signed
+from hexenvs.kernels import Array, Record, inlined, kernel, signed
 from hexzero.search.backup import mean_utility, proven_result, revisit
 from hexzero.search.tree import add_child, is_proven, likeliest_untried, normalise_priors, report
 
@@ -41,9 +41,14 @@ def _best_edge(nodes: Array, edges: Array, node: Record, exploration: float) -> 
 
 @kernel
 def select(
-    nodes: Array, edges: Array, positions: Array, first_leaf: int, exploration: float,
-    skip_forced: bool, actions: Array,
-) -> int:  # fmt: skip
+    nodes: Array,
+    edges: Array,
+    positions: Array,
+    first_leaf: int,
+    exploration: float,
+    skip_forced: bool,
+    actions: Array,
+) -> int:
     leaves = 0
     for tree in range(len(actions)):
         index, node = tree, nodes[tree]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.compiled import (
+from hexenvs.kernels import (
     ONGOING,
     RESULT_BYTE,
     SEAT_BYTE,

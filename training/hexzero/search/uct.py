@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.compiled import RESULT_BYTE, REWARDS, Array, inlined, kernel, random_below, signed
+from hexenvs.kernels import RESULT_BYTE, REWARDS, Array, inlined, kernel, random_below, signed
 from hexzero.search.tree import NO_PARENT, Decision, Forest, add_child, is_proven, open_node
 
 
@@ -55,9 +55,15 @@ def _select(
 
 @kernel
 def _expand(
-    nodes: Array, edges: Array, positions: Array, first_leaf: int, edge_count: int, masks: Array,
-    endings: Array, scores: Array,
-) -> int:  # fmt: skip
+    nodes: Array,
+    edges: Array,
+    positions: Array,
+    first_leaf: int,
+    edge_count: int,
+    masks: Array,
+    endings: Array,
+    scores: Array,
+) -> int:
     for leaf in range(len(masks)):
         index = first_leaf + leaf
         edge_count = open_node(nodes[index], positions[index], masks[leaf], edges, edge_count)
@@ -97,9 +103,15 @@ def search(game: Game, roots: Array, simulations: int, rng: np.random.Generator)
         scores = game.tally(endings)[0] if game.scored else no_scores
         forest.reserve_edges(len(leaves))
         forest.edge_count = _expand(
-            forest.nodes, forest.edges, forest.positions, forest.node_count - len(leaves),
-            forest.edge_count, game.legal(leaves), endings, scores,
-        )  # fmt: skip
+            forest.nodes,
+            forest.edges,
+            forest.positions,
+            forest.node_count - len(leaves),
+            forest.edge_count,
+            game.legal(leaves),
+            endings,
+            scores,
+        )
 
     expand(forest.positions[: len(roots)])
     for _ in range(simulations):

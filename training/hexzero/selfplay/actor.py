@@ -8,17 +8,16 @@ import numpy as np
 import torch
 
 from hexenvs import Game
-from hexenvs.compiled import RESULT_BYTE, Array
-from hexenvs.game import random_actions
+from hexenvs.kernels import RESULT_BYTE, Array, random_actions
 from hexzero.config import Config
+from hexzero.data.episodes import STEP, Episode, Episodes, store_policy
 from hexzero.nn.custom import Factory, build_network, remember
 from hexzero.nn.device import choose_device
 from hexzero.nn.evaluator import Evaluator, TorchEvaluator
+from hexzero.nn.kernels.quantised import QuantisedEvaluator
+from hexzero.nn.kernels.tiles import HAS_BYTE_PRODUCTS
 from hexzero.nn.network import Weights
-from hexzero.nn.quantised import QuantisedEvaluator
-from hexzero.nn.tiles import HAS_BYTE_PRODUCTS
 from hexzero.search.guided import GuidedSearch, margin_unit
-from hexzero.selfplay.episodes import STEP, Episode, Episodes, store_policy
 from hexzero.selfplay.ongoing import OngoingGame
 
 REPORT_SECONDS = 0.25
@@ -40,9 +39,13 @@ class Actor:
     """Its randomness follows from the seed, its `stream` and its count of `rounds` alone."""
 
     def __init__(
-        self, game: Game, config: Config, device: torch.device, stream: tuple[int, ...],
+        self,
+        game: Game,
+        config: Config,
+        device: torch.device,
+        stream: tuple[int, ...],
         should_stop: Callable[[], bool] = bool,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.rounds = 0
         self._game, self._config, self._stream = game, config, (config.seed, *stream)
         self._evaluator: Evaluator

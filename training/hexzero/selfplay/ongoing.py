@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.compiled import RESULT_BYTE, REWARDS, SEAT_BYTE, Array, kernel
+from hexenvs.kernels import RESULT_BYTE, REWARDS, SEAT_BYTE, Array, kernel
+from hexzero.data.episodes import ACTION, STEP, Episode
 from hexzero.search.guided import final_margins
-from hexzero.selfplay.episodes import ACTION, STEP, Episode
 
 _FULL_SURPRISE = 0.5  # a smaller error in the result makes a fork less likely
 

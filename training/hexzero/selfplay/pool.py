@@ -47,9 +47,15 @@ class Pool:
     for another. With a single inline actor there are no threads, and play is repeatable."""
 
     def __init__(
-        self, game: Game, config: Config, device: torch.device, placement: Placement,
-        weights: Weights, epoch: int, should_stop: Callable[[], bool],
-    ) -> None:  # fmt: skip
+        self,
+        game: Game,
+        config: Config,
+        device: torch.device,
+        placement: Placement,
+        weights: Weights,
+        epoch: int,
+        should_stop: Callable[[], bool],
+    ) -> None:
         """`epoch` sets these workers' randomness apart from that of the run's earlier ones."""
         streams = [(0,), *((index, epoch) for index in range(1, placement.inline))]
         self.inline = [

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from hexenvs import Game
-from hexenvs.compiled import Array
-from hexzero.agent import Agent
-from hexzero.match import Z_95, Match, play_match
+from hexenvs.kernels import Array
+from hexzero.agents.agent import Agent
+from hexzero.evaluation.match import Z_95, Match, play_match
 
 _ELO = 400 / np.log(10)
 _NEWTON_STEPS = 100
@@ -55,9 +55,12 @@ def bradley_terry(points: Array) -> tuple[Array, Array]:
 
 
 def round_robin(
-    game: Game, agents: Sequence[Agent], games: int, seed: int,
+    game: Game,
+    agents: Sequence[Agent],
+    games: int,
+    seed: int,
     on_match: Callable[[Match], None],
-) -> Ladder:  # fmt: skip
+) -> Ladder:
     """The first two agents are the anchors: `random`, and a `uct`."""
     points = np.zeros((len(agents), len(agents)))
     for number, (first, second) in enumerate(combinations(range(len(agents)), 2)):

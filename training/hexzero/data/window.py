@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.compiled import NOBODY, SEAT_BYTE, Array, kernel
-from hexzero.selfplay.episodes import (
+from hexenvs.kernels import NOBODY, SEAT_BYTE, Array, kernel
+from hexzero.data.episodes import (
     ACTION,
     POLICY_ENTRIES,
     POLICY_SCALE,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.compiled import Array
+from hexenvs.kernels import Array
 
 POLICY_ENTRIES = 48
 ACTION = np.dtype("u2")

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba.core import cgutils, config, types
 from numba.extending import models, register_model
 
-from hexenvs.compiled import Array, inlined, primitive, signed
+from hexenvs.kernels import Array, inlined, primitive, signed
 
 ROWS = 8
 ALL_ROWS = ROWS - 1

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from hexenvs import Game
-from hexenvs.options import whole_number
-from hexzero.agent import Agent, RandomAgent, UctAgent
-from hexzero.agent_file import AGENT_FILE, Model
+from hexenvs.kernels import whole_number
+from hexzero.agents.agent import Agent, RandomAgent, UctAgent
+from hexzero.agents.file import AGENT_FILE, Model
 from hexzero.config import MAX_SIMULATIONS, Settings, make_game
 from hexzero.errors import HexzeroError
 
-_PRETRAINED = Path(__file__).with_name("pretrained")
+_PRETRAINED = Path(__file__).parent.with_name("pretrained")
 _UCT_SIMULATIONS = 1000
 _NETWORK_SIMULATIONS = 64
 
@@ -52,9 +52,9 @@ def load_agent(
     model = model_of(name, rules)
 
     # Importing torch takes seconds, which the other players and every error above are spared.
+    from hexzero.agents.trained import TrainedAgent
     from hexzero.nn.custom import factory_of, remember
     from hexzero.nn.device import choose_device
-    from hexzero.trained import TrainedAgent
 
     if network is not None:
         remember(network, model.network.module)

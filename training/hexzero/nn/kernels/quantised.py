@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.compiled import FULL, Array, inlined, kernel
+from hexenvs.kernels import FULL, Array, inlined, kernel
 from hexzero.config import NetworkConfig
-from hexzero.nn import tiles
-from hexzero.nn.convolution import TAPS, gathered, tap_table
 from hexzero.nn.evaluator import Evaluator
+from hexzero.nn.kernels import tiles
+from hexzero.nn.kernels.convolution import TAPS, gathered, tap_table
+from hexzero.nn.kernels.tiles import ALL_ROWS, FLOAT_BYTES, ROWS, Width, address, lanes_of, spaced
 from hexzero.nn.network import NORM_EPSILON, Weights
-from hexzero.nn.tiles import ALL_ROWS, FLOAT_BYTES, ROWS, Width, address, lanes_of, spaced
 
 _WORD = 4  # the bytes that one lane multiplies at a time
 _MAX_WEIGHT, _MAX_ACTIVATION = 127, 255
@@ -63,9 +63,17 @@ def _pack(weights: Weights, blocks: int) -> _Packed:
 
 @inlined
 def _convolve(
-    width: Width, taps: Array, inputs: Array, step: float, weights: Array, scales: Array,
-    biases: Array, adding: bool, outputs: Array, zeros: Array,
-) -> None:  # fmt: skip
+    width: Width,
+    taps: Array,
+    inputs: Array,
+    step: float,
+    weights: Array,
+    scales: Array,
+    biases: Array,
+    adding: bool,
+    outputs: Array,
+    zeros: Array,
+) -> None:
     """outputs = relu(convolution + biases), with the old outputs as a residual if `adding`."""
     depth, stride = inputs.shape[1], outputs.shape[1] * FLOAT_BYTES
     for column in range(0, stride, lanes_of(width) * FLOAT_BYTES):
@@ -151,9 +159,14 @@ def _cell_logits(features: Array, head: Array, outputs: Array) -> None:
 
 @kernel
 def _forward(
-    width: Width, taps: Array, slots: Array, net: _Packed, grids: Array, logits: Array,
+    width: Width,
+    taps: Array,
+    slots: Array,
+    net: _Packed,
+    grids: Array,
+    logits: Array,
     values: Array,
-) -> None:  # fmt: skip
+) -> None:
     cells, rows, channels = len(slots), taps.shape[1], net.scales.shape[1]
     specials = net.board_head.shape[1] - 2
     encoded = np.zeros((cells, len(net.stem) * _WORD // TAPS), np.int8)

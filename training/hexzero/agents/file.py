@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from hexenvs import Game
-from hexenvs.compiled import Array
+from hexenvs.kernels import Array
 from hexzero.config import NetworkConfig, SearchConfig, make_game
 from hexzero.errors import DamagedFileError, HexzeroError
 from hexzero.storage import FileFormat

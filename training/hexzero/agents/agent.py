@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from hexenvs import Game, GameEnv
-from hexenvs.compiled import ONGOING, RESULT_BYTE, Array
-from hexenvs.game import random_actions
+from hexenvs.kernels import ONGOING, RESULT_BYTE, Array, random_actions
 from hexzero.errors import HexzeroError
 from hexzero.search import uct
 from hexzero.search.tree import Decision, trees_at_once

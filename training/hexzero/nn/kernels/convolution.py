@@ -10,10 +10,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hexenvs.board import NOWHERE, Board
-from hexenvs.compiled import Array, inlined, kernel, signed
-from hexzero.nn import tiles
-from hexzero.nn.tiles import ALL_ROWS, FLOAT_BYTES, ROWS, Rows, Width, address, lanes_of, spaced
+from hexenvs.kernels import NOWHERE, Array, Board, inlined, kernel, signed
+from hexzero.nn.kernels import tiles
+from hexzero.nn.kernels.tiles import (
+    ALL_ROWS,
+    FLOAT_BYTES,
+    ROWS,
+    Rows,
+    Width,
+    address,
+    lanes_of,
+    spaced,
+)
 
 TAPS = 7
 _OPPOSITE_TAPS = [0, 4, 5, 6, 1, 2, 3]
@@ -41,9 +49,15 @@ def gathered(taps: Array, tap: int, first: int, features: int, stride: int, zero
 
 @kernel
 def _convolve(
-    width: Width, taps: Array, inputs: Array, weights: Array, biases: Array, residual: Array,
-    rectify: bool, outputs: Array,
-) -> None:  # fmt: skip
+    width: Width,
+    taps: Array,
+    inputs: Array,
+    weights: Array,
+    biases: Array,
+    residual: Array,
+    rectify: bool,
+    outputs: Array,
+) -> None:
     count, cells, depth = inputs.shape
     in_stride, out_stride = depth * FLOAT_BYTES, outputs.shape[2] * FLOAT_BYTES
     zeros = np.zeros(depth, np.float32)
@@ -113,9 +127,13 @@ def _array(tensor: Tensor) -> Array:
 
 
 def _run(
-    taps: Array, inputs: Tensor, weights: Tensor, biases: Tensor, residual: Tensor | None,
+    taps: Array,
+    inputs: Tensor,
+    weights: Tensor,
+    biases: Tensor,
+    residual: Tensor | None,
     rectify: bool,
-) -> Tensor:  # fmt: skip
+) -> Tensor:
     outputs = torch.empty(*inputs.shape[:2], weights.shape[1], dtype=torch.float32)
     skipped = _NOTHING if residual is None else _array(residual)
     arrays = _array(inputs), _array(weights), _array(biases), skipped
@@ -126,9 +144,13 @@ def _run(
 class _Convolution(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, taps: Array, inputs: Tensor, weights: Tensor, biases: Tensor,
+        ctx: Any,
+        taps: Array,
+        inputs: Tensor,
+        weights: Tensor,
+        biases: Tensor,
         residual: Tensor | None,
-    ) -> Tensor:  # fmt: skip
+    ) -> Tensor:
         outputs = _run(taps, inputs, weights, biases, residual, rectify=True)
         ctx.taps, ctx.bias_shape = taps, biases.shape
         ctx.save_for_backward(inputs, weights, outputs)

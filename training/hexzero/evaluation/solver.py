@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.compiled import (
+from hexenvs.kernels import (
     ONGOING,
     RESULT_BYTE,
     REWARDS,
@@ -61,9 +61,15 @@ def _slot(table: Array, key: np.uint64) -> Record:
 
 @kernel
 def _open(
-    nodes: Array, positions: Array, masks: Array, first: int, planes: Array, new_masks: Array,
-    seat: int, goal: float,
-) -> None:  # fmt: skip
+    nodes: Array,
+    positions: Array,
+    masks: Array,
+    first: int,
+    planes: Array,
+    new_masks: Array,
+    seat: int,
+    goal: float,
+) -> None:
     """Give new nodes their keys and first numbers: as many as the chooser has ways out."""
     for offset in range(len(planes)):
         node, position = nodes[first + offset], positions[first + offset]
@@ -105,9 +111,15 @@ def _summarise(nodes: Array, table: Array, frame: Record, wanted: int) -> tuple[
 
 @kernel
 def _advance(
-    nodes: Array, positions: Array, masks: Array, table: Array, frames: Array, depth: Array,
-    seat: int, actions: Array,
-) -> int:  # fmt: skip
+    nodes: Array,
+    positions: Array,
+    masks: Array,
+    table: Array,
+    frames: Array,
+    depth: Array,
+    seat: int,
+    actions: Array,
+) -> int:
     """Run until a node needs children. Copies its position for each, and returns how many."""
     while frames[depth[0]].end > frames[depth[0]].first_child:
         frame = frames[depth[0]]

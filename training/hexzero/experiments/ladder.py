@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from hexenvs import Game
-from hexzero.agent import Agent
+from hexzero.agents.agent import Agent
+from hexzero.agents.players import load_agent, split_player
 from hexzero.errors import HexzeroError
-from hexzero.players import load_agent, split_player
 from hexzero.run.folder import RunFolder
 
 MAX_PLAYERS = 40

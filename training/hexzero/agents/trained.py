@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from hexenvs import Game
-from hexenvs.compiled import FULL, Array
-from hexenvs.options import Number
-from hexzero.agent import Agent
-from hexzero.agent_file import Model
+from hexenvs.authoring import Number
+from hexenvs.kernels import FULL, Array
+from hexzero.agents.agent import Agent
+from hexzero.agents.file import Model
 from hexzero.errors import HexzeroError
 from hexzero.nn.custom import build_network
 from hexzero.nn.evaluator import TorchEvaluator
@@ -25,9 +25,14 @@ class TrainedAgent(Agent):
     """Plays its game on any board size, without noise: one position always gets one answer."""
 
     def __init__(
-        self, name: str, model: Model, simulations: int, device: torch.device,
-        should_stop: Callable[[], bool] = bool, seed: int | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        name: str,
+        model: Model,
+        simulations: int,
+        device: torch.device,
+        should_stop: Callable[[], bool] = bool,
+        seed: int | None = None,
+    ) -> None:
         super().__init__(name, simulations, seed)
         self.model = model
         self.samples = int(model.training["samples"])

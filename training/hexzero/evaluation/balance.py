@@ -7,12 +7,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from hexenvs import Game
-from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, Array
-from hexenvs.drawing.canvas import BLACK, MUTED, WHITE, Text
-from hexenvs.drawing.picture import empty_board
-from hexenvs.drawing.svg import Svg, to_svg
-from hexzero.agent import Agent
-from hexzero.match import Z_95, wilson_interval
+from hexenvs.kernels import ONGOING, RESULT_BYTE, REWARDS, Array
+from hexenvs.pictures import BLACK, MUTED, WHITE, Svg, Text, empty_board, to_svg
+from hexzero.agents.agent import Agent
+from hexzero.evaluation.match import Z_95, wilson_interval
 
 VARIED_STEPS = 10
 """A network searches these with its training noise. Random openings would bias the balance."""

@@ -14,14 +14,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from pydantic import ValidationError
 
-from hexenvs.drawing.film import frame_svg
+from hexenvs.pictures import frame_svg
 from hexenvs.records import GameRecord
-from hexzero.agent_file import Model
+from hexzero.agents.file import Model
+from hexzero.agents.players import load_agent, model_of
 from hexzero.errors import HexzeroError
-from hexzero.players import load_agent, model_of
-from hexzero.research.balance import play_out
-from hexzero.research.entrants import load_entrants, saved_agents
-from hexzero.research.ladder import Ladder, round_robin
+from hexzero.evaluation.balance import play_out
+from hexzero.evaluation.ratings import Ladder, round_robin
+from hexzero.experiments.ladder import load_entrants, saved_agents
 from hexzero.run.folder import RunFolder
 
 _CURVES = {
@@ -125,6 +125,6 @@ def build_report(paths: Sequence[Path], games: int) -> str:
     for key, title in _CURVES.items():
         if any(key in line for run in runs for line in run.metrics):
             charts[title] = _chart(runs, _curve(key))
-    template = (files("hexzero.research") / "report.html").read_text(encoding="utf-8")
+    template = (files("hexzero.experiments") / "report.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined)
     return str(page.render(runs=runs, charts=charts, frames=_frames))

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from hexzero.config import resolve
+from hexzero.data.episodes import Episodes
+from hexzero.data.window import ReplayWindow
 from hexzero.errors import HexzeroError
 from hexzero.run.folder import RunFolder
-from hexzero.run.replay import ReplayWindow
 from hexzero.search.guided import margin_unit
-from hexzero.selfplay.episodes import Episodes
 from hexzero.storage import write_atomically
 
 

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE
-from hexenvs.game import random_actions
+from hexenvs.kernels import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE, random_actions
 from hexenvs.records import GameRecord
-from hexzero.agent import Agent
+from hexzero.agents.agent import Agent
 from hexzero.config import MAX_MATCH_GAMES
 from hexzero.errors import HexzeroError, StopRequested
 
@@ -87,9 +86,13 @@ def distinct_openings(game: Game, count: int, rng: np.random.Generator) -> list[
 
 
 def play_match(
-    game: Game, first: Agent, second: Agent, games: int, seed: int = 0,
+    game: Game,
+    first: Agent,
+    second: Agent,
+    games: int,
+    seed: int = 0,
     should_stop: Callable[[], bool] = bool,
-) -> Match:  # fmt: skip
+) -> Match:
     """The first player has seat 0 in even games and seat 1 in odd ones."""
     if not 1 <= games <= MAX_MATCH_GAMES:
         raise HexzeroError(f"a match has 1 to {MAX_MATCH_GAMES} games, not {games}")

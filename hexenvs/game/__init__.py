@@ -1,0 +1,16 @@
+"""The description of a game that the environments and the search all run on."""
+
+from hexenvs.game.geometry import Geometry
+from hexenvs.game.notation import Notation
+from hexenvs.game.presentation import Gesture, Presentation
+from hexenvs.game.rules import Kernels, random_actions
+
+__all__ = ["Game", "Gesture", "Kernels", "random_actions"]
+
+
+class Game(Notation, Presentation, Geometry):
+    """One game under one set of options. It holds no game in progress and never changes.
+
+    A position is a row of bytes and a batch is a C-contiguous (N, bytes) uint8 array. The
+    methods that take batches trust them, and their actions, as the kernels do.
+    """

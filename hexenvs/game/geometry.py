@@ -1,0 +1,58 @@
+"""Where a game's actions lie on the grid, and its symmetries."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from hexenvs.board import NOWHERE
+from hexenvs.compiled import Array
+from hexenvs.game.rules import Rules
+from hexenvs.options import whole_number
+from hexenvs.symmetry import Motion, Symmetry, hexagon_motions
+
+
+class Geometry(Rules):
+    def motions(self) -> Iterable[Motion]:
+        """The game's symmetries, with the identity first."""
+        return hexagon_motions(self.board)
+
+    @property
+    def plane_names(self) -> tuple[str, ...]:
+        return self.planes.names
+
+    def action_to_grid(self, action: int) -> tuple[int, int, int]:
+        """The action plane, and the row and column in observations, of an action on the board."""
+        if not 0 <= whole_number("an action", action) < self.first_special:
+            raise ValueError(
+                f"actions on the board go from 0 to {self.first_special - 1}, not {action}"
+            )
+        plane, cell = divmod(int(action), self.board.cells)
+        row, column = self.board.coordinates[cell].tolist()
+        return plane, row, column
+
+    def grid_to_action(self, plane: int, row: int, column: int) -> int:
+        cell = self.board.at(row, column)
+        if cell == NOWHERE or plane not in range(len(self.action_planes)):
+            raise ValueError(f"there is no action at plane {plane}, row {row}, column {column}")
+        return int(plane) * self.board.cells + cell
+
+    @cached_property
+    def symmetries(self) -> tuple[Symmetry, ...]:
+        return tuple(self._symmetry(motion) for motion in self.motions())
+
+    def distinct_moves(self, position: Array) -> list[list[int]]:
+        """The legal actions, in classes that the position's own symmetries make the same."""
+        (planes,), (mask,) = self.observe(position[None])
+        kept = [s.actions for s in self.symmetries if (s.observation(planes) == planes).all()]
+        classes = {frozenset(images.tolist()) for images in np.array(kept).T[mask != 0]}
+        return sorted(map(sorted, classes))
+
+    def _symmetry(self, motion: Motion) -> Symmetry:
+        board = self.board
+        slots = np.arange(board.height * board.width)
+        slots[board.slots] = board.slots[motion.cells]
+        actions = np.arange(self.num_actions)
+        plane_starts = self.action_planes.permutation(motion.labels) * board.cells
+        actions[: self.first_special] = np.add.outer(plane_starts, motion.cells).ravel()
+        return Symmetry(motion.cells, slots, self.planes.permutation(motion.labels), actions)

@@ -1,0 +1,48 @@
+"""For compiled code of your own over positions, such as a search. Nothing here checks bounds."""
+
+from hexenvs.board import NOWHERE, STEPS, Board
+from hexenvs.compiled import (
+    DRAWN,
+    FULL,
+    NOBODY,
+    ONGOING,
+    RESULT_BYTE,
+    REWARDS,
+    SEAT_0_WON,
+    SEAT_BYTE,
+    Array,
+    Record,
+    inlined,
+    kernel,
+    primitive,
+    random_below,
+    signed,
+    unsigned,
+)
+from hexenvs.game.rules import random_actions, unchecked
+from hexenvs.options import whole_number
+
+__all__ = [
+    "DRAWN",
+    "FULL",
+    "NOBODY",
+    "NOWHERE",
+    "ONGOING",
+    "RESULT_BYTE",
+    "REWARDS",
+    "SEAT_0_WON",
+    "SEAT_BYTE",
+    "STEPS",
+    "Array",
+    "Board",
+    "Record",
+    "inlined",
+    "kernel",
+    "primitive",
+    "random_actions",
+    "random_below",
+    "signed",
+    "unchecked",
+    "unsigned",
+    "whole_number",
+]

@@ -1,0 +1,23 @@
+"""Positions and recorded games as text, SVG and GIF."""
+
+from hexenvs.drawing.animation import frame, frame_svg, to_gif
+from hexenvs.drawing.board import empty_board
+from hexenvs.drawing.canvas import BLACK, MUTED, WHITE, Text
+from hexenvs.drawing.svg import UNIT, Svg, to_svg
+from hexenvs.text import draw_cells, draw_text
+
+__all__ = [
+    "BLACK",
+    "MUTED",
+    "UNIT",
+    "WHITE",
+    "Svg",
+    "Text",
+    "draw_cells",
+    "draw_text",
+    "empty_board",
+    "frame",
+    "frame_svg",
+    "to_gif",
+    "to_svg",
+]

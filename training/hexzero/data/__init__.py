@@ -1,0 +1,1 @@
+"""Training samples: from finished games, through the replay window, to batches."""

@@ -1,0 +1,1 @@
+"""Measuring players and games: matches, ratings, balance and exact values."""

@@ -1,0 +1,1 @@
+"""Comparing runs: ladders of their agents, sweeps and reports."""

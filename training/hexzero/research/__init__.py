@@ -1,1 +1,0 @@
-"""Measuring players and games: ratings, balance, exact values and reports."""
