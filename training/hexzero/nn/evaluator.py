@@ -8,15 +8,19 @@ import numpy as np
 import torch
 from torch import nn
 
+from hexenvs import Game
 from hexenvs.kernels import Array
 from hexzero.errors import DivergenceError, StopRequested
 from hexzero.nn.device import mixed_precision, send
-from hexzero.nn.network import Weights, load_weights
+from hexzero.nn.network import Network, Weights, load_weights, weights_of
 
 _CPU_BATCH = 256  # larger batches fall out of the cache
 
 
 class Evaluator(ABC):
+    has_margin = True
+    description = "float32"
+
     def __init__(self, should_stop: Callable[[], bool]) -> None:
         self.positions = 0
         self._should_stop = should_stop
@@ -30,6 +34,10 @@ class Evaluator(ABC):
         if not np.isfinite(logits.sum() + values.sum()):
             raise DivergenceError("the network's output is NaN or infinite")
         return logits, values
+
+    def ownership(self, planes: Array) -> Array | None:
+        """(N, cells) in [-1, 1], or None if the network has no such head."""
+        return None
 
     @abstractmethod
     def load(self, weights: Weights) -> None: ...
@@ -57,10 +65,10 @@ class TorchEvaluator(Evaluator):
         if self._stream:
             self._stream.wait_stream(torch.cuda.current_stream(self._device))
 
-    def ownership(self, planes: Array) -> Array:
+    def ownership(self, planes: Array) -> Array | None:
         with torch.inference_mode():
             predicted = self._network(send(planes, self._device))
-        return np.asarray(predicted.ownership.tanh().cpu())
+        return None if predicted.ownership is None else np.asarray(predicted.ownership.tanh().cpu())
 
     def _evaluate(self, planes: Array) -> tuple[Array, Array]:
         if self._device.type == "cpu" and len(planes) > _CPU_BATCH:
@@ -70,9 +78,32 @@ class TorchEvaluator(Evaluator):
         stream = torch.cuda.stream(self._stream) if self._stream else nullcontext()
         with torch.inference_mode(), stream, mixed_precision(self._device):
             policy, value, margin, _ = self._network(send(planes, self._device))
+            margin = torch.zeros_like(value) if margin is None else margin
             outputs = policy.float(), torch.stack([value.float().tanh(), margin.float()], dim=1)
             # A non-blocking copy from CUDA lands in pinned memory.
             copies = [output.to("cpu", non_blocking=bool(self._stream)) for output in outputs]
             if self._stream:
                 self._stream.synchronize()
         return np.ascontiguousarray(copies[0].numpy()), copies[1].numpy()
+
+
+def make_evaluator(
+    network: nn.Module, game: Game, device: torch.device, *, exact: bool = False
+) -> Evaluator:
+    """The quickest back end for this network and machine, or with `exact` one in float32.
+
+    The evaluator takes the network over, starting from its present weights.
+    """
+    from hexzero.nn.kernels.quantised import QuantisedEvaluator
+    from hexzero.nn.kernels.tiles import HAS_BYTE_PRODUCTS
+
+    evaluator: Evaluator
+    if isinstance(network, Network) and device.type == "cpu" and HAS_BYTE_PRODUCTS and not exact:
+        evaluator = QuantisedEvaluator(game, network.shape)
+        evaluator.load(weights_of(network))
+        return evaluator
+    evaluator = TorchEvaluator(network, device)
+    with torch.inference_mode():
+        predicted = network(send(game.observe(game.start())[0], device))
+    evaluator.has_margin = predicted.margin is not None
+    return evaluator

@@ -26,9 +26,9 @@ class Prediction(NamedTuple):
     """(N, A) logits, not yet masked."""
     value: Tensor
     """(N,), whose tanh is the expected result."""
-    margin: Tensor
+    margin: Tensor | None = None
     """(N,), the final score margin in units of `search.margin_unit`."""
-    ownership: Tensor
+    ownership: Tensor | None = None
     """(N, cells), whose tanh goes from the opponent's cell at the end (-1) to one's own (1)."""
 
 
@@ -61,6 +61,7 @@ class Network(nn.Module):
 
     def __init__(self, game: Game, shape: NetworkConfig, device: torch.device) -> None:
         super().__init__()
+        self.shape = shape
         channels, board = shape.channels, game.board
         self.layout = CellLayout(board) if device.type == "cpu" else GridLayout(board, device)
         self._depth = len(game.planes) + -len(game.planes) % ROWS

@@ -1,0 +1,56 @@
+"""Building the network of a run or an agent: the stock one, or a user's own module."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from hexenvs import Game
+from hexenvs.kernels import FULL
+from hexzero.config import NetworkConfig
+from hexzero.errors import HexzeroError
+from hexzero.nn.network import Network, Prediction
+
+Factory = Callable[[Game], nn.Module]
+
+
+class _Adapter(nn.Module):
+    """Gives the module float32 planes with channels first, and checks what it returns."""
+
+    def __init__(self, module: nn.Module, game: Game) -> None:
+        super().__init__()
+        self.module = module
+        self._shapes = ((game.num_actions,), (), (), (game.board.cells,))
+
+    def forward(self, planes: Tensor) -> Prediction:
+        floats = planes.permute(0, 3, 1, 2).contiguous().float() / FULL
+        count, outputs = len(planes), self.module(floats)
+        if not (isinstance(outputs, tuple | list) and 2 <= len(outputs) <= len(self._shapes)):
+            raise HexzeroError(
+                "a network returns (policy, value), then margin and ownership if any"
+            )
+        heads = []
+        for name, output, shape in zip(Prediction._fields, outputs, self._shapes, strict=False):
+            heads.append(output.squeeze(1) if output.shape == (count, 1) else output)
+            if heads[-1].shape != (count, *shape):
+                raise HexzeroError(
+                    f"the network's {name} has shape {tuple(output.shape)}, not {(count, *shape)}"
+                )
+        return Prediction(*heads)
+
+
+def build_network(
+    game: Game, shape: NetworkConfig, device: torch.device, factory: Factory | None = None
+) -> nn.Module:
+    """A module from int8 (N, H, W, C) observations to a `Prediction`.
+
+    The first weights are drawn from a copy of torch's generator.
+    """
+    with torch.random.fork_rng(devices=[]), torch.device("cpu"), torch.inference_mode(False):
+        network = _Adapter(factory(game), game) if factory else Network(game, shape, device)
+        return network.to(device, torch.float32)
+
+
+def hidden_matrices(network: nn.Module) -> list[Tensor]:
+    """The weights that Muon trains."""
+    return network.hidden_matrices() if isinstance(network, Network) else []
