@@ -1,6 +1,8 @@
 """What every Numba kernel shares: the decorators, the position header and small primitives."""
 
 from collections.abc import Callable
+from functools import WRAPPER_ASSIGNMENTS
+from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -9,6 +11,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from hexenvs.kernel_cache import CalleeCache, KernelCache
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
@@ -38,13 +42,26 @@ _SCRATCH_BYTES = 256
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compile(function, KernelCache, nogil=True)
 
 
 def inlined(function: _Function) -> _Function:
     """Compile a function that only other compiled functions call."""
-    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(_Function, numba.njit(forceinline=True, **options)(function))
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return _compile(function, CalleeCache, forceinline=True, **options)
+
+
+def _compile(function: _Function, cache: type[CalleeCache], **options: bool) -> _Function:
+    if numba.config.DISABLE_JIT:
+        return function
+    # A copy, because the cache renames it and remembers what it was compiled from.
+    code, scope, closure = function.__code__, function.__globals__, function.__closure__
+    copy = FunctionType(code, scope, function.__name__, function.__defaults__, closure)
+    for name in WRAPPER_ASSIGNMENTS:
+        setattr(copy, name, getattr(function, name))
+    dispatcher = numba.njit(error_model="numpy", **options)(copy)
+    dispatcher._cache = cache(dispatcher)
+    return cast(_Function, dispatcher)
 
 
 def primitive(function: Callable[..., Any]) -> Callable[..., Any]:

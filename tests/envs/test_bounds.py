@@ -21,7 +21,7 @@ def test_a_deliberate_overrun_raises_at_the_smallest_size():
 
 
 @pytest.mark.skipif(CHECKED, reason="already checked")
-def test_suite_passes_with_bounds_checks(tmp_path):
+def test_suite_passes_with_bounds_checks():
     here = Path(__file__).parent
     files = [
         here / "test_bounds.py",
@@ -42,7 +42,7 @@ def test_suite_passes_with_bounds_checks(tmp_path):
             selected,
             *files,
         ],
-        env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)},
+        env=os.environ | {"NUMBA_BOUNDSCHECK": "1"},
         capture_output=True,
         text=True,
     )
