@@ -17,7 +17,7 @@ from hexzero.cli.shared import (
     require_new,
 )
 from hexzero.config import parse_assignments
-from hexzero.evaluation.match import play_match
+from hexzero.evaluation.match import run_match
 
 _PLAYER_HELP = "random, uct@N, pretrained@N, or a run folder or agent file with @simulations."
 
@@ -40,7 +40,7 @@ def command(
         for index, player in enumerate((first, second))
     ]
     require_new(record)
-    match = play_match(rules, agents[0], agents[1], games, seed)
+    match = run_match(rules, agents[0], agents[1], games, seed)
     append_games(record, match)
     if as_json:
         result = {
@@ -48,9 +48,9 @@ def command(
             "options": rules.options,
             "players": match.players,
             "games": games,
-            "wins": match.count(1),
-            "draws": match.count(0),
-            "losses": match.count(-1),
+            "wins": match.wins,
+            "draws": match.draws,
+            "losses": match.losses,
             "score": match.score,
             "interval": match.interval,
         }

@@ -13,7 +13,7 @@ from hexzero.api import gather_settings
 from hexzero.cli.display import progress_display
 from hexzero.cli.shared import DEVICE_HELP, Options
 from hexzero.config import parse_assignments
-from hexzero.evaluation.match import play_match
+from hexzero.evaluation.match import run_match
 from hexzero.run.launch import launch
 
 _CLOSING_GAMES = 100
@@ -58,7 +58,7 @@ def command(
         print(f"Stopped by a signal. To go on: {resume_command}")
         raise typer.Exit(128 + trainer.budget.signal)
     agent = load_agent(trainer.folder.agent, simulations=0)
-    match = play_match(rules, agent, load_agent("random", seed=1), _CLOSING_GAMES)
+    match = run_match(rules, agent, load_agent("random", seed=1), _CLOSING_GAMES)
     print(f"The network, without search, against random: {match}")
     print(f"Next, a harder match: {_command_line('eval', f'{folder}@64', 'uct@1000')}")
     print(f"Or train on:          {resume_command}")

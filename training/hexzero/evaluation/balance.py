@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 from pydantic import BaseModel
 
 from hexenvs import Game
-from hexenvs.kernels import ONGOING, RESULT_BYTE, REWARDS, Array
+from hexenvs.kernels import RESULT_BYTE, REWARDS, Array
 from hexenvs.pictures import BLACK, MUTED, WHITE, Svg, Text, empty_board, to_svg
 from hexzero.agents.agent import Agent
-from hexzero.evaluation.match import Z_95, wilson_interval
+from hexzero.evaluation.intervals import Z_95, wilson_interval
+from hexzero.evaluation.playing import play_out
 
 VARIED_STEPS = 10
 """A network searches these with its training noise. Random openings would bias the balance."""
@@ -54,21 +56,16 @@ class Balance(BaseModel):
     openings: list[Opening]
 
 
-def play_out(
+def play_itself(
     game: Game, agent: Agent, openings: Sequence[Sequence[int]]
 ) -> tuple[list[list[int]], Array]:
-    """Each game's actions, and its last position."""
-    histories = [list(opening) for opening in openings]
-    positions = np.stack([game.replay(history) for history in histories])
-    while len(going := np.flatnonzero(positions[:, RESULT_BYTE] == ONGOING)):
-        moving = positions[going]
-        varied = len(histories[going[0]]) < VARIED_STEPS
-        actions = agent.decide(game, moving, varied=varied).actions
-        game.step(moving, actions)
-        positions[going] = moving
-        for index, action in zip(going, actions.tolist(), strict=True):
-            histories[index].append(action)
-    return histories, positions
+    """Each game's actions, and its last position. The openings are equally long."""
+    steps = count(len(openings[0]))
+
+    def choose(positions: Array) -> Array:
+        return agent.decide(game, positions, varied=next(steps) < VARIED_STEPS).actions
+
+    return play_out(game, [choose], openings)
 
 
 def _first_seat_points(ends: Array) -> Array:
@@ -76,7 +73,7 @@ def _first_seat_points(ends: Array) -> Array:
 
 
 def measure_balance(game: Game, agent: Agent, games: int, opening_games: int) -> Balance:
-    histories, ends = play_out(game, agent, [()] * games)
+    histories, ends = play_itself(game, agent, [()] * games)
     visited = [game.walk(history)[0][:-1] for history in histories]
     endings = np.array([game.ending(end) for end in ends])
     swaps = None
@@ -105,7 +102,7 @@ def measure_balance(game: Game, agent: Agent, games: int, opening_games: int) ->
 def _measure_openings(game: Game, agent: Agent, games: int) -> list[Opening]:
     start = game.start()[0]
     classes = game.distinct_moves(start)
-    _, ends = play_out(game, agent, [twins[:1] for twins in classes for _ in range(games)])
+    _, ends = play_itself(game, agent, [twins[:1] for twins in classes for _ in range(games)])
     openings = [
         Opening(
             moves=[game.format_move(start, action) for action in twins],

@@ -1,21 +1,25 @@
-"""Matches between two players, with alternating seats and a different opening in each game."""
+"""Matches between two players, who play each of many random openings from both seats."""
 
-import math
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.kernels import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE, random_actions
+from hexenvs.kernels import ONGOING, RESULT_BYTE, REWARDS, Array, random_actions, whole_number
 from hexenvs.records import GameRecord
 from hexzero.agents.agent import Agent
-from hexzero.config import MAX_MATCH_GAMES
+from hexzero.agents.players import load_agent, shared_game
+from hexzero.config import MAX_MATCH_GAMES, make_game
 from hexzero.errors import HexzeroError, StopRequested
+from hexzero.evaluation.intervals import Interval, bounded_interval
+from hexzero.evaluation.playing import play_out
 
-Z_95 = 1.959964
+Player = Agent | str | os.PathLike[str]
 _SHORTEST_OPENING, _LONGEST_OPENING = 2, 12
-_BATCH = 1000
+_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -27,93 +31,179 @@ class PlayedGame:
     """The first player's."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Match:
-    """The counts are the first player's."""
+    """The result of a match, from the first player's side."""
 
     game: Game
     players: tuple[str, str]
-    games: tuple[PlayedGame, ...]
+    played: tuple[PlayedGame, ...]
+    """Each opening's two games follow each other."""
 
-    def records(self) -> Iterator[GameRecord]:
-        for played in self.games:
-            yield GameRecord.of(self.game, played.actions, self.players[:: 1 - 2 * played.seat])
+    @property
+    def games(self) -> int:
+        return len(self.played)
 
-    def count(self, reward: int) -> int:
-        return sum(game.reward == reward for game in self.games)
+    @property
+    def wins(self) -> int:
+        return sum(game.reward > 0 for game in self.played)
+
+    @property
+    def draws(self) -> int:
+        return sum(game.reward == 0 for game in self.played)
+
+    @property
+    def losses(self) -> int:
+        return sum(game.reward < 0 for game in self.played)
 
     @property
     def score(self) -> float:
         """The share of the points, with half a point for a draw."""
-        return (self.count(1) + self.count(0) / 2) / len(self.games)
+        return (self.wins + self.draws / 2) / self.games
 
     @property
-    def interval(self) -> tuple[float, float]:
-        return wilson_interval(self.score, len(self.games))
+    def interval(self) -> Interval:
+        """The score's 95% interval, in which the two games of an opening count as one trial."""
+        points, games = self.by_opening()
+        return bounded_interval(points / games, games / 2)
+
+    def by_opening(self) -> tuple[Array, Array]:
+        """Each opening's points, and its games: two, or one at the end of an odd match."""
+        openings = np.arange(self.games) // 2
+        points = [(1 + game.reward) / 2 for game in self.played]
+        return np.bincount(openings, points), np.bincount(openings)
+
+    def records(self) -> list[GameRecord]:
+        return [
+            GameRecord.of(self.game, played.actions, self.players[:: 1 - 2 * played.seat])
+            for played in self.played
+        ]
 
     def __str__(self) -> str:
         low, high = self.interval
         return (
-            f"{self.count(1)} wins, {self.count(0)} draws, {self.count(-1)} losses: "
+            f"{self.wins} wins, {self.draws} draws, {self.losses} losses: "
             f"{self.score:.0%} (95% interval {low:.0%} to {high:.0%})"
         )
 
-
-def wilson_interval(share: float, trials: int) -> tuple[float, float]:
-    """The 95% score interval. Draws only make it cautious."""
-    prior = Z_95**2 / trials
-    centre = (share + prior / 2) / (1 + prior)
-    half = math.sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
-    return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
-
-
-def distinct_openings(game: Game, count: int, rng: np.random.Generator) -> list[tuple[int, ...]]:
-    """Random openings of unfinished games, of the shortest length that has enough of them."""
-    for length in range(_SHORTEST_OPENING, _LONGEST_OPENING + 1):
-        found: dict[tuple[int, ...], None] = {}
-        for _ in range(10 + 2 * count // _BATCH):
-            positions = game.start(min(2 * count, _BATCH))
-            actions = np.empty((len(positions), 0), np.int64)
-            for _ in range(length):
-                chosen = random_actions(game.legal(positions), rng)
-                game.step(positions, chosen)
-                going = positions[:, RESULT_BYTE] == ONGOING
-                positions, actions = positions[going], np.column_stack([actions, chosen])[going]
-            found |= dict.fromkeys(map(tuple, actions.tolist()))
-            if len(found) >= count:
-                return list(found)[:count]
-    raise HexzeroError(f"{game} is too small for {count} distinct games; ask for fewer")
+    def __repr__(self) -> str:
+        return f"<{' against '.join(self.players)} in {self.game}: {self}>"
 
 
 def play_match(
+    first: Player,
+    second: Player,
+    game: str | Game | None = None,
+    options: Mapping[str, object] | None = None,
+    games: int = 100,
+    seed: int = 0,
+) -> Match:
+    """Play a match, as `hexzero eval` does.
+
+    Args:
+        first, second: agents, or names as `load_agent` takes them.
+        game: with `options`, what to play; by default what the first trained player learned.
+        games: how many. Each random opening is played twice, once from each seat.
+        seed: fixes the openings and the players' random choices, whatever their own seeds.
+    """
+    rules = game_of([first, second], game, options)
+    agents = [p if isinstance(p, Agent) else load_agent(p, game=rules) for p in (first, second)]
+    return run_match(rules, agents[0], agents[1], games, check_seed(seed))
+
+
+def run_match(
     game: Game,
     first: Agent,
     second: Agent,
     games: int,
-    seed: int = 0,
-    should_stop: Callable[[], bool] = bool,
+    seed: int | Sequence[int] = 0,
+    stop: Callable[[], bool] | None = None,
 ) -> Match:
-    """The first player has seat 0 in even games and seat 1 in odd ones."""
-    if not 1 <= games <= MAX_MATCH_GAMES:
-        raise HexzeroError(f"a match has 1 to {MAX_MATCH_GAMES} games, not {games}")
-    openings = distinct_openings(game, games, np.random.default_rng(seed))
-    played: list[PlayedGame] = []
+    """Raises `StopRequested` at the first move before which `stop` says so."""
+    return joined(list(match_parts(game, (first, second), games, seed, stop)))
+
+
+def match_parts(
+    game: Game,
+    agents: tuple[Agent, Agent],
+    games: int,
+    seed: int | Sequence[int],
+    stop: Callable[[], bool] | None = None,
+) -> Iterator[Match]:
+    """A match, a batch of finished games at a time. The first player has seat 0 in even games."""
+    rng = np.random.default_rng(seed)
+    openings = _distinct_openings(game, games, rng) or check_games(game, games)
+
+    def choose(agent: Agent, positions: Array) -> Array:
+        if stop and stop():
+            raise StopRequested
+        return agent.choose_actions(game, positions, rng)
+
+    choosers = [partial(choose, agent) for agent in agents]
     for start in range(0, games, _BATCH):
-        histories = [list(opening) for opening in openings[start : start + _BATCH]]
-        positions = np.stack([game.replay(history) for history in histories])
-        seats = np.arange(len(positions)) % 2
-        while (positions[:, RESULT_BYTE] == ONGOING).any():
-            for agent, its_seats in ((first, seats), (second, 1 - seats)):
-                if should_stop():
-                    raise StopRequested
-                to_act = positions[:, SEAT_BYTE] == its_seats
-                if len(turn := np.flatnonzero(to_act & (positions[:, RESULT_BYTE] == ONGOING))):
-                    moving = positions[turn]
-                    actions = agent.decide(game, moving).actions
-                    game.step(moving, actions)
-                    positions[turn] = moving
-                    for index, action in zip(turn, actions.tolist(), strict=True):
-                        histories[index].append(action)
-        rewards = REWARDS[positions[:, RESULT_BYTE], seats].astype(int).tolist()
-        played += map(PlayedGame, map(tuple, histories), seats.tolist(), rewards)
-    return Match(game, (first.name, second.name), tuple(played))
+        indices, seats = np.divmod(np.arange(start, min(start + _BATCH, games)), 2)
+        seating = np.column_stack([seats, 1 - seats])
+        histories, ends = play_out(game, choosers, [openings[i] for i in indices], seating)
+        rewards = REWARDS[ends[:, RESULT_BYTE], seats].astype(int).tolist()
+        played = map(PlayedGame, map(tuple, histories), seats.tolist(), rewards)
+        yield Match(game, (agents[0].name, agents[1].name), tuple(played))
+
+
+def joined(parts: Sequence[Match]) -> Match:
+    played = tuple(game for part in parts for game in part.played)
+    return Match(parts[0].game, parts[0].players, played)
+
+
+def game_of(
+    players: Sequence[Player], game: str | Game | None, options: Mapping[str, object] | None
+) -> Game:
+    """The game named, or else the one that the first trained player learned."""
+    if isinstance(game, Game):
+        return type(game)(**{**game.chosen_options, **options}) if options else game
+    for player in players if game is None else ():
+        if model := getattr(player, "model", None):
+            return make_game(model.game.id, {**model.game.chosen_options, **(options or {})})
+    names = [os.fspath(player) for player in players if not isinstance(player, Agent)]
+    return shared_game(names, game, options or {})
+
+
+def check_seed(seed: int) -> int:
+    if whole_number("seed", seed) < 0:
+        raise HexzeroError(f"seed must be 0 or more, not {seed}")
+    return int(seed)
+
+
+def check_games(game: Game, games: int) -> list[tuple[int, ...]]:
+    """Refuse a match that cannot be played. Any seed can fall back on the openings returned."""
+    if openings := _distinct_openings(game, games, np.random.default_rng(0)):
+        return openings
+    raise HexzeroError(f"{game} is too small for {games} distinct games; ask for fewer")
+
+
+def _distinct_openings(game: Game, games: int, rng: np.random.Generator) -> list[tuple[int, ...]]:
+    """One for every two games, unfinished and of the shortest length that has enough; or none."""
+    if not 1 <= whole_number("games", games) <= MAX_MATCH_GAMES:
+        raise HexzeroError(f"a match has 1 to {MAX_MATCH_GAMES} games, not {games}")
+    count = (games + 1) // 2
+    for length in range(_SHORTEST_OPENING, _LONGEST_OPENING + 1):
+        found: dict[tuple[int, ...], None] = {}
+        for _ in range(10 + games // _BATCH):
+            before = len(found)
+            found |= dict.fromkeys(_random_openings(game, min(2 * count, _BATCH), length, rng))
+            if len(found) >= count:
+                return list(found)[:count]
+            if len(found) == before and games > _BATCH:
+                break  # a whole batch brought nothing new
+    return []
+
+
+def _random_openings(
+    game: Game, tries: int, length: int, rng: np.random.Generator
+) -> Iterator[tuple[int, ...]]:
+    positions, actions = game.start(tries), np.empty((tries, 0), np.int64)
+    for _ in range(length):
+        chosen = random_actions(game.legal(positions), rng)
+        game.step(positions, chosen)
+        going = positions[:, RESULT_BYTE] == ONGOING
+        positions, actions = positions[going], np.column_stack([actions, chosen])[going]
+    return map(tuple, actions.tolist())

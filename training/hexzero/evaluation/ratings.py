@@ -9,7 +9,8 @@ from pydantic import BaseModel
 from hexenvs import Game
 from hexenvs.kernels import Array
 from hexzero.agents.agent import Agent
-from hexzero.evaluation.match import Z_95, Match, play_match
+from hexzero.evaluation.intervals import Z_95
+from hexzero.evaluation.match import Match, run_match
 
 _ELO = 400 / np.log(10)
 _NEWTON_STEPS = 100
@@ -38,6 +39,11 @@ class Ladder(BaseModel):
     ratings: list[Rating]
 
 
+def elo_difference(score: float, games: int) -> float:
+    """What a match's score implies. Half a point more for each side keeps it finite."""
+    return float(_ELO * np.log((games * score + 0.5) / (games * (1 - score) + 0.5)))
+
+
 def bradley_terry(points: Array) -> tuple[Array, Array]:
     """Strengths above player 0's, in logits, and their covariance. `points[i, j]` is i's against j.
 
@@ -64,7 +70,7 @@ def round_robin(
     """The first two agents are the anchors: `random`, and a `uct`."""
     points = np.zeros((len(agents), len(agents)))
     for number, (first, second) in enumerate(combinations(range(len(agents)), 2)):
-        match = play_match(game, agents[first], agents[second], games, seed + number)
+        match = run_match(game, agents[first], agents[second], games, seed + number)
         points[first, second], points[second, first] = (
             games * match.score,
             games * (1 - match.score),

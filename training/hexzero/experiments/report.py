@@ -19,7 +19,7 @@ from hexenvs.records import GameRecord
 from hexzero.agents.file import Model
 from hexzero.agents.players import load_agent, model_of
 from hexzero.errors import HexzeroError
-from hexzero.evaluation.balance import play_out
+from hexzero.evaluation.balance import play_itself
 from hexzero.evaluation.ratings import Ladder, round_robin
 from hexzero.experiments.ladder import load_entrants, saved_agents
 from hexzero.run.folder import RunFolder
@@ -66,7 +66,7 @@ def _ladder(folder: RunFolder, model: Model, games: int) -> Ladder:
 
 def _study(path: Path, model: Model, colour: str, games: int) -> _Run:
     folder, agent = RunFolder(path), load_agent(path, seed=0)
-    (actions,), _ = play_out(model.game, agent, [()])
+    (actions,), _ = play_itself(model.game, agent, [()])
     sample = GameRecord.of(model.game, actions, (agent.name, agent.name))
     return _Run(
         str(path), colour, model, folder.read_metrics(), _ladder(folder, model, games), sample

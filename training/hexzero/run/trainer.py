@@ -21,7 +21,7 @@ from hexzero.config import Config, merge, resolve
 from hexzero.data.episodes import Episodes
 from hexzero.data.window import ReplayWindow
 from hexzero.errors import HexzeroError, StopRequested
-from hexzero.evaluation.match import play_match
+from hexzero.evaluation.match import run_match
 from hexzero.run.budget import Budget
 from hexzero.run.folder import Checkpoint, RunFolder
 from hexzero.run.learner import MEASURES, Learner
@@ -199,7 +199,7 @@ class Trainer:
             agent = TrainedAgent("", self.model(), match.simulations, self.device, stop)
             opponent = load_agent(match.opponent, game=self.game, seed=seed)
             with suppress(StopRequested):
-                score = play_match(self.game, agent, opponent, match.games, seed, stop).score
+                score = run_match(self.game, agent, opponent, match.games, seed, stop).score
                 progress.evaluated_samples = progress.samples
                 return {"score": score}
         return {}
