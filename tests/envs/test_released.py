@@ -1,0 +1,47 @@
+"""What release fd8be6e stored still opens, and goes on as it did there."""
+
+import pickle
+import subprocess
+import sys
+import zipfile
+
+import gymnasium
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_equal
+
+from envs.released import play_on
+from envs.test_reference_games import DATA
+from envs.variants import played
+
+V1 = DATA / "v1"
+with zipfile.ZipFile(V1 / "pickles.zip") as archive:
+    STORED = {name: archive.read(name) for name in archive.namelist()}
+
+
+@pytest.mark.parametrize("name", [name[:-7] for name in STORED if name.endswith(".sha256")])
+def test_an_environment_goes_on_identically(name):
+    env = pickle.loads(STORED[f"{name}.pickle"])
+    again = pickle.loads(pickle.dumps(env))
+    assert play_on(env) == play_on(again) == STORED[f"{name}.sha256"].decode()
+
+
+def test_values_open():
+    values, env = pickle.loads(STORED["values.pickle"]), played("tritt", "a1-a3 c1-c3")
+    assert values["position"] == env.get_position()
+    assert values["record"].outcome == "seat 0 won by resignation"
+    planes = env.get_position().observe()[0]
+    assert_equal(values["symmetry"].observation(planes), env.game.symmetries[3].observation(planes))
+    assert values["step"].rewards.tolist() == [[-1, 1]] and values["step"].final_observation.any()
+
+
+def test_an_sb3_model_with_our_extractor_opens():
+    model = pytest.importorskip("sb3_contrib").MaskablePPO.load(V1 / "sb3.zip", device="cpu")
+    observation, _ = gymnasium.make("hexenvs/Hex-v0", size=3).reset(seed=0)
+    value = model.policy.predict_values(model.policy.obs_to_tensor(observation)[0]).detach()
+    assert_allclose(value, np.load(V1 / "sb3_value.npy"), atol=1e-5)
+
+
+def test_a_game_written_for_the_release_still_conforms():
+    program = "import hexenvs, inline; hexenvs.check_game('inline', rounds=1)"
+    subprocess.run([sys.executable, "-c", program], cwd=V1, check=True)
