@@ -11,7 +11,7 @@ import hexenvs
 import hexzero
 from hexenvs.game import random_actions
 from hexzero.agents.agent import RandomAgent
-from hexzero.evaluation.match import play_match
+from hexzero.evaluation.match import run_match
 
 
 class PlacingRandom(RandomAgent):
@@ -24,4 +24,4 @@ class PlacingRandom(RandomAgent):
 
 if __name__ == "__main__":
     game = hexenvs.make_game("trianglos")
-    print(play_match(game, hexzero.load_agent(sys.argv[1], game=game), PlacingRandom(seed=0), 100))
+    print(run_match(game, hexzero.load_agent(sys.argv[1], game=game), PlacingRandom(seed=0), 100))

@@ -16,7 +16,7 @@ import hexenvs  # noqa: E402
 import ours  # noqa: E402
 import peers  # noqa: E402
 from hexzero.agents.agent import UctAgent  # noqa: E402
-from hexzero.evaluation.match import play_match  # noqa: E402
+from hexzero.evaluation.match import run_match  # noqa: E402
 
 GAMES = ("tritium", "tritt", "mosaic", "trianglos")
 
@@ -72,7 +72,7 @@ def selfplay():
 
 def match():
     game = hexenvs.make_game("hex", size=7)
-    result = play_match(game, UctAgent(1000, seed=0), peers.OpenSpielBot(7, 1000), games=100)
+    result = run_match(game, UctAgent(1000, seed=0), peers.OpenSpielBot(7, 1000), games=100)
     print(f"\nuct@1000 against MCTSBot at 1,000 simulations on Hex 7 (target 40%): {result}")
 
 

@@ -1,7 +1,5 @@
 import io
 import json
-import re
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,7 +8,6 @@ from PIL import Image
 
 import hexenvs
 from hexenvs.records import read_records
-from hexzero.evaluation.ratings import bradley_terry
 from zero.support import metrics, train
 
 
@@ -37,39 +34,6 @@ def test_replay_exports_pictures(hexzero_command, tmp_path):
     assert "last move: a3" in {
         shape.text for shape in ElementTree.parse(tmp_path / "g.svg").getroot()
     }
-
-
-def test_bradley_terry_recovers_strengths_within_its_intervals():
-    rng, true = np.random.default_rng(0), np.array([0, 0.5, 2.0])
-    chances, covered = 1 / (1 + np.exp(true - true[:, None])), 0
-    for _ in range(200):
-        wins = np.triu(rng.binomial(100, chances), 1)
-        strengths, covariance = bradley_terry(wins + np.triu(100 - wins, 1).T)
-        covered += abs(strengths[2] - 2.0) < 1.96 * covariance[2, 2] ** 0.5
-    assert 180 <= covered <= 198
-    assert np.isfinite(bradley_terry(np.array([[0, 0], [50, 0]]))[0]).all()
-
-
-def test_ladder_ranks_players_and_is_anchored(hexzero_command, tmp_path):
-    flags = "--game=hex", "-osize=4", "--games=40", "--anchor=uct@30", "--record=g.jsonl", "--json"
-    ratings = json.loads(hexzero_command("ladder", "uct@500", "random", *flags))["ratings"]
-    assert [rating["player"] for rating in ratings] == ["uct@500", "uct@30", "random"]
-    assert ratings[2]["elo"] == ratings[1]["elo_over_uct"] == 0
-    assert 0 < ratings[0]["interval"][0] < ratings[0]["elo"] < ratings[0]["interval"][1]
-    assert len(read_records(tmp_path / "g.jsonl")) == 120
-
-
-def test_a_runs_ladder_goes_into_a_self_contained_report(hexzero_command, stored, tmp_path):
-    assert "agents/000001.safetensors@2" in hexzero_command(
-        "ladder", f"{stored}@2", "--games=4", "--agents=3"
-    )
-    other = shutil.copytree(stored, tmp_path / "<script>$x$", ignore=lambda *_: ["ladder.json"])
-    hexzero_command("report", stored, other, "--games=2")
-    page = (tmp_path / "report.html").read_text()
-    assert "from 4 games a pair" in page and "from 2 games a pair" in page
-    assert "<script" not in page and "&lt;script&gt;$x$" in page
-    sources = re.findall(r'(?:src|href)="(.{5})', page)
-    assert len(sources) > 10 and set(sources) == {"data:"}
 
 
 def test_balance_finds_what_is_known_of_hex_3(hexzero_command, tmp_path):

@@ -11,7 +11,7 @@ import torch
 import hexenvs
 import hexzero
 from hexenvs.records import read_records
-from hexzero.evaluation.match import play_match
+from hexzero.evaluation.match import run_match
 from hexzero.nn.device import CPU
 from hexzero.nn.network import Network, load_weights
 from zero.support import assert_metrics_are_whole, metrics
@@ -28,7 +28,7 @@ def test_pretrained_beats_random_on_its_own_board_and_on_others(name):
     assert agent.model.game == hexenvs.make_game(name)
     for options in ({}, {"size": 4}, {"size": 7}):
         game = hexenvs.make_game(name, **options)
-        assert play_match(game, agent, hexzero.load_agent("random", seed=0), 20).score >= 0.8
+        assert run_match(game, agent, hexzero.load_agent("random", seed=0), 20).score >= 0.8
 
 
 @every_shipped
@@ -38,7 +38,7 @@ def test_training_leaves_most_of_the_value_heads_units_alive(name):
     network = Network(game, agent.model.network, CPU)
     load_weights(network, agent.model.weights)
     network.board_head.register_forward_pre_hook(lambda _, arguments: inputs.extend(arguments))
-    records = play_match(game, agent, agent, 10).records()
+    records = run_match(game, agent, agent, 10).records()
     positions = np.concatenate([record.positions()[:-1] for record in records])
     network(torch.from_numpy(game.observe(positions)[0]))
     assert (inputs[0] > 0).any(dim=0).float().mean() > 0.5

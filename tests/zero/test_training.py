@@ -11,7 +11,7 @@ import hexzero
 from envs.variants import every_name, played
 from hexzero.config import resolve
 from hexzero.data.window import Batch, ReplayWindow
-from hexzero.evaluation.match import play_match
+from hexzero.evaluation.match import run_match
 from hexzero.nn.device import CPU
 from hexzero.run.folder import RunFolder
 from hexzero.run.learner import Learner
@@ -28,7 +28,7 @@ def assert_knows_hex_3(out):
         move: -network.analyse(played("hex", move, size=3)).value for move in game.board.names
     }
     assert {move for move, value in values.items() if value > 0} == wins
-    assert play_match(game, network, hexzero.load_agent("random", seed=0), 60).score > 0.75
+    assert run_match(game, network, hexzero.load_agent("random", seed=0), 60).score > 0.75
 
 
 def test_a_short_run_learns_a_tiny_game(out):

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from hexzero.agents.players import load_agent, shared_game
+from hexzero.cli.interruption import ending_with
 from hexzero.cli.shared import (
     DEVICE_HELP,
     GameFlag,
@@ -17,9 +18,9 @@ from hexzero.cli.shared import (
     require_new,
 )
 from hexzero.config import parse_assignments
-from hexzero.evaluation.match import run_match
+from hexzero.evaluation.match import Match, check_games, joined, match_parts
 
-_PLAYER_HELP = "random, uct@N, pretrained@N, or a run folder or agent file with @simulations."
+_PLAYER_HELP = "random, uct@N, pretrained@N, RUN@N, an agent file, or a policy's module:function."
 
 
 def command(
@@ -33,27 +34,22 @@ def command(
     record: RecordFlag = None,
     as_json: Json = False,
 ) -> None:
-    """Play a match, with alternating seats and a different random opening in each game."""
+    """Play a match, in which each random opening is played from both seats."""
     rules = shared_game((first, second), game, parse_assignments(option or ()))
-    agents = [
-        load_agent(player, game=rules, device=device, seed=2 * seed + index + 1)
-        for index, player in enumerate((first, second))
-    ]
+    one, other = (load_agent(player, game=rules, device=device) for player in (first, second))
+    check_games(rules, games)
     require_new(record)
-    match = run_match(rules, agents[0], agents[1], games, seed)
-    append_games(record, match)
+    parts: list[Match] = []
+    with ending_with(lambda: _show(joined(parts), as_json), lambda: parts):
+        for part in match_parts(rules, (one, other), games, seed):
+            parts.append(part)
+            append_games(record, part)
+
+
+def _show(match: Match, as_json: bool) -> None:
     if as_json:
-        result = {
-            "game": rules.id,
-            "options": rules.options,
-            "players": match.players,
-            "games": games,
-            "wins": match.wins,
-            "draws": match.draws,
-            "losses": match.losses,
-            "score": match.score,
-            "interval": match.interval,
-        }
-        print(json.dumps(result))
+        keys = "players", "games", "wins", "draws", "losses", "score", "interval"
+        result = {key: getattr(match, key) for key in keys}
+        print(json.dumps({"game": match.game.id, "options": match.game.options} | result))
     else:
-        print(f"{agents[0].name} against {agents[1].name} in {rules}\n{match}")
+        print(f"{' against '.join(match.players)} in {match.game}\n{match}")

@@ -1,19 +1,26 @@
 """`hexzero ladder`."""
 
+import logging
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hexenvs import Game
+from hexzero.agents.agent import Agent
 from hexzero.agents.players import shared_game, split_player
+from hexzero.cli.interruption import ending_with
 from hexzero.cli.shared import GameFlag, Json, Options, RecordFlag, Seed, append_games, require_new
 from hexzero.config import parse_assignments
-from hexzero.evaluation.match import Match
-from hexzero.evaluation.ratings import round_robin
-from hexzero.experiments.ladder import MAX_PLAYERS, load_entrants, saved_agents
+from hexzero.errors import HexzeroError
+from hexzero.evaluation.match import check_games
+from hexzero.evaluation.ratings import MAX_PLAYERS, Tournament, round_robin
+from hexzero.experiments.players import load_by_name, saved_agents
 from hexzero.run.folder import RunFolder
 from hexzero.storage import write_atomically
+
+_log = logging.getLogger(__name__)
 
 
 def command(
@@ -30,28 +37,43 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Rate players, or the saved agents of one run, by a round robin."""
+    if split_player(anchor)[0] != "uct":
+        raise HexzeroError(f"the anchor is uct@N, not {anchor!r}")
+    if len(players) > MAX_PLAYERS:
+        raise HexzeroError(f"a ladder has at most {MAX_PLAYERS} players, not {len(players)}")
     rules = shared_game(players, game, parse_assignments(option or ()))
-    entrants = saved_agents(players[0], agents) if len(players) == 1 else players
-    require_new(record)
-
-    def on_match(match: Match) -> None:
-        print(f"{' against '.join(match.players)}: {match.score:.0%}", file=sys.stderr)
-        append_games(record, match)
-
-    ladder = round_robin(rules, load_entrants(entrants, anchor, rules, seed), games, seed, on_match)
-    if as_json:
-        print(ladder.model_dump_json())
+    anchors = load_by_name(["random", anchor], rules)
+    run = _single_run(players)
+    if run:
+        field = load_by_name(saved_agents(run, agents), rules, split_player(players[0])[1])
     else:
-        width = max(len(rating.player) for rating in ladder.ratings)
-        print(f"{ladder.game}, {games} games a pair, with 95% intervals")
-        print(f"{'player':{width}}  score  {'Elo above random':24}  above {ladder.anchor}")
-        for rating in ladder.ratings:
-            form = "{:5.0f} ({:.0f} to {:.0f})".format
-            elo, over_uct = (
-                form(rating.elo, *rating.interval),
-                form(rating.elo_over_uct, *rating.interval_over_uct),
-            )
-            print(f"{rating.player:{width}}  {rating.score:5.0%}  {elo:24}  {over_uct}")
-    if entrants != players:
-        folder = RunFolder(Path(split_player(players[0])[0]).expanduser())
-        write_atomically(folder.ladder, ladder.model_dump_json(indent=1).encode())
+        field = _load_players(players, rules)
+    check_games(rules, games)
+    require_new(record)
+    tournament = Tournament(rules, games)
+
+    def show() -> None:
+        ladder = tournament.ladder(*anchors)
+        print(ladder.to_json() if as_json else ladder)
+
+    with ending_with(show, lambda: tournament.results):
+        for match in tournament.play(anchors | field, round_robin(anchors | field), seed):
+            append_games(record, match)
+            print(f"{' against '.join(match.players)}: {match.score:.0%}", file=sys.stderr)
+    if run:
+        try:
+            write_atomically(run.ladder, tournament.ladder(*anchors).to_json(indent=1).encode())
+        except HexzeroError as error:
+            _log.warning("the ladder is not stored: %s", error)
+
+
+def _single_run(players: list[str]) -> RunFolder | None:
+    folder = RunFolder(Path(split_player(players[0])[0]).expanduser())
+    return folder if len(players) == 1 and folder.agents() else None
+
+
+def _load_players(players: list[str], game: Game) -> dict[str, Agent]:
+    agents = load_by_name(players, game)
+    if len(agents) < len(players):
+        _log.warning("a player is named twice, and is rated once")
+    return agents

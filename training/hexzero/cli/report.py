@@ -11,9 +11,7 @@ from hexzero.storage import write_atomically
 def command(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
     out: Annotated[Path, typer.Option(help="The page to write.")] = Path("report.html"),
-    games: Annotated[
-        int, typer.Option(help="For each pair, in rating a run that has no stored ladder.")
-    ] = 10,
+    games: Annotated[int, typer.Option(help="For each pair of the agents that it rates.")] = 10,
 ) -> None:
     """Write one HTML page of learning curves, ratings and a sample game."""
     from hexzero.experiments.report import build_report

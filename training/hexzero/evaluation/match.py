@@ -107,8 +107,13 @@ def play_match(
         seed: fixes the openings and the players' random choices, whatever their own seeds.
     """
     rules = game_of([first, second], game, options)
-    agents = [p if isinstance(p, Agent) else load_agent(p, game=rules) for p in (first, second)]
-    return run_match(rules, agents[0], agents[1], games, check_seed(seed))
+    return run_match(
+        rules, as_agent(first, rules), as_agent(second, rules), games, check_seed(seed)
+    )
+
+
+def as_agent(player: Player, game: Game) -> Agent:
+    return player if isinstance(player, Agent) else load_agent(player, game=game)
 
 
 def run_match(

@@ -1,104 +1,133 @@
-"""A round robin, and Bradley-Terry ratings on the Elo scale."""
+"""Tournaments, and the ratings that they give."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from pydantic import BaseModel
 
 from hexenvs import Game
 from hexenvs.kernels import Array
 from hexzero.agents.agent import Agent
-from hexzero.evaluation.intervals import Z_95
-from hexzero.evaluation.match import Match, run_match
+from hexzero.errors import HexzeroError
+from hexzero.evaluation.bradley_terry import ELO, BradleyTerry
+from hexzero.evaluation.intervals import Interval
+from hexzero.evaluation.ladder import Ladder, Rating
+from hexzero.evaluation.match import Match, Player, as_agent, check_seed, game_of, run_match
 
-_ELO = 400 / np.log(10)
-_NEWTON_STEPS = 100
+MAX_PLAYERS = 40
+_MOST_OPPONENTS = 12
 
-
-class Rating(BaseModel):
-    player: str
-    score: float
-    """Its share of the points in all its games."""
-    elo: float
-    """Above `random`."""
-    interval: tuple[float, float]
-    elo_over_uct: float
-    """Above the `uct` anchor, which says more once everyone beats `random` every time."""
-    interval_over_uct: tuple[float, float]
-    samples: int | None = None
-    """For a run's agent, how many it had been trained on."""
+Pair = tuple[str, str]
 
 
-class Ladder(BaseModel):
-    version: int = 1
-    game: str
-    games: int
-    """For each pair."""
-    anchor: str
-    ratings: list[Rating]
+def rate(
+    players: Sequence[Player] | Mapping[str, Player],
+    game: str | Game | None = None,
+    options: Mapping[str, object] | None = None,
+    games: int = 100,
+    seed: int = 0,
+    *,
+    zero: str | None = None,
+) -> Ladder:
+    """Rate players by a round robin: `rate(...)["name"]` has `.elo` and its 95% `.interval`.
+
+    Args:
+        players: agents, or names as `load_agent` takes them. A dict gives them names of your own.
+        game: with `options`, what to play; by default what the first trained player learned.
+        games: for each pair.
+        zero: whose rating is 0; by default `random` if it plays, and else the first player.
+    """
+    if isinstance(players, str | Agent):
+        raise TypeError(f"players is a list of players, not one: {players!r}")
+    listed = list(players.values() if isinstance(players, Mapping) else players)
+    if not 2 <= len(listed) <= MAX_PLAYERS:
+        raise HexzeroError(f"a ladder has 2 to {MAX_PLAYERS} players, not {len(listed)}")
+    rules = game_of(listed, game, options)
+    loaded = [as_agent(player, rules) for player in listed]
+    names = [*map(str, players)] if isinstance(players, Mapping) else [a.name for a in loaded]
+    for name in names:
+        if names.count(name) > 1:
+            raise HexzeroError(
+                f"two players are named {name!r}; tell them apart with a dict of names to players"
+            )
+    if zero is None:
+        zero = "random" if "random" in names else names[0]
+    if zero not in names:
+        raise HexzeroError(f"zero is {zero!r}, but the players are {', '.join(names)}")
+    tournament, agents = Tournament(rules, games), dict(zip(names, loaded, strict=True))
+    for _ in tournament.play(agents, round_robin(names), check_seed(seed)):
+        pass
+    return tournament.ladder(zero)
 
 
 def elo_difference(score: float, games: int) -> float:
-    """What a match's score implies. Half a point more for each side keeps it finite."""
-    return float(_ELO * np.log((games * score + 0.5) / (games * (1 - score) + 0.5)))
+    """What one match's score implies. Half a point more for each side keeps it finite."""
+    return float(ELO * math.log((games * score + 0.5) / (games * (1 - score) + 0.5)))
 
 
-def bradley_terry(points: Array) -> tuple[Array, Array]:
-    """Strengths above player 0's, in logits, and their covariance. `points[i, j]` is i's against j.
-
-    One made-up draw for each pair keeps a player that never lost at a finite strength.
-    """
-    points = points + 0.5 * (points + points.T > 0)
-    games, strengths = points + points.T, np.zeros(len(points))
-    covariance = np.zeros(points.shape)
-    for _ in range(_NEWTON_STEPS):
-        chances = 1 / (1 + np.exp(strengths - strengths[:, None]))
-        curvature = games * chances * (1 - chances)
-        covariance[1:, 1:] = np.linalg.inv((np.diag(curvature.sum(axis=1)) - curvature)[1:, 1:])
-        strengths += (covariance @ (points - games * chances).sum(axis=1)).clip(-1, 1)
-    return strengths, covariance
+def round_robin(players: Iterable[str]) -> list[Pair]:
+    return list(combinations(players, 2))
 
 
-def round_robin(
-    game: Game,
-    agents: Sequence[Agent],
-    games: int,
-    seed: int,
-    on_match: Callable[[Match], None],
-) -> Ladder:
-    """The first two agents are the anchors: `random`, and a `uct`."""
-    points = np.zeros((len(agents), len(agents)))
-    for number, (first, second) in enumerate(combinations(range(len(agents)), 2)):
-        match = run_match(game, agents[first], agents[second], games, seed + number)
-        points[first, second], points[second, first] = (
-            games * match.score,
-            games * (1 - match.score),
-        )
-        on_match(match)
-    strengths, covariance = bradley_terry(points)
+def pairings(anchors: Sequence[str], others: Sequence[str]) -> list[Pair]:
+    """The anchors meet everyone. In a large field the others meet only an even spread of it."""
+    half = len(others) // 2
+    gaps = set(np.linspace(1, half, min(half, _MOST_OPPONENTS // 2)).round())
+    return [
+        (first, second)
+        for (i, first), (j, second) in combinations(enumerate([*anchors, *others]), 2)
+        if i < len(anchors) or {j - i, len(others) - (j - i)} & gaps
+    ]
 
-    def above(player: int, anchor: int) -> tuple[float, tuple[float, float]]:
-        weights = np.eye(len(agents))[player] - np.eye(len(agents))[anchor]
-        elo, half = (
-            _ELO * weights @ strengths,
-            _ELO * Z_95 * (weights @ covariance @ weights) ** 0.5,
-        )
-        return elo, (elo - half, elo + half)
 
-    ratings = []
-    for index, agent in enumerate(agents):
-        (elo, interval), (over_uct, interval_over_uct) = above(index, 0), above(index, 1)
-        ratings.append(
-            Rating(
-                player=agent.name,
-                score=points[index].sum() / games / (len(agents) - 1),
-                elo=elo,
-                interval=interval,
-                elo_over_uct=over_uct,
-                interval_over_uct=interval_over_uct,
-                samples=agent.samples,
-            )
-        )
-    ratings.sort(key=lambda rating: -rating.elo)
-    return Ladder(game=str(game), games=games, anchor=agents[1].name, ratings=ratings)
+class Tournament:
+    """The results of some matches of one length, by the players' names."""
+
+    def __init__(self, game: Game, games: int) -> None:
+        self.game, self.games = game, games
+        self.results: dict[Pair, tuple[Array, Array]] = {}
+        """As `Match.by_opening` gives them."""
+        self._samples: dict[str, int | None] = {}
+
+    def play(
+        self, agents: Mapping[str, Agent], pairs: Sequence[Pair], seed: int
+    ) -> Iterator[Match]:
+        """Each match as it ends. They have openings of their own, and so are independent."""
+        self._samples |= {name: agent.samples for name, agent in agents.items()}
+        for number, (first, second) in enumerate(pairs):
+            match = run_match(self.game, agents[first], agents[second], self.games, (seed, number))
+            self.results[first, second] = match.by_opening()
+            yield replace(match, players=(first, second))
+
+    @property
+    def players(self) -> list[str]:
+        return list(dict.fromkeys(name for pair in self.results for name in pair))
+
+    def fit(self) -> BradleyTerry:
+        """In the order of `players`."""
+        index = {name: number for number, name in enumerate(self.players)}
+        results = {(index[a], index[b]): result for (a, b), result in self.results.items()}
+        return BradleyTerry(len(index), results)
+
+    def ladder(self, zero: str, anchor: str | None = None) -> Ladder:
+        names, fit = self.players, self.fit()
+
+        def above(other: str) -> dict[str, tuple[float, Interval]]:
+            elos, intervals = fit.elo(names.index(other)), fit.intervals(names.index(other))
+            rows = zip(names, elos.tolist(), intervals.tolist(), strict=True)
+            return {name: (elo, (low, high)) for name, elo, (low, high) in rows}
+
+        over_anchor, ratings = above(anchor) if anchor else {}, []
+        for name, (elo, interval) in above(zero).items():
+            second = over_anchor.get(name, (None, None))
+            samples = self._samples.get(name)
+            ratings.append(Rating(name, self._score(name), elo, interval, *second, samples))
+        ratings.sort(key=lambda rating: -rating.elo)
+        return Ladder(str(self.game), self.games, anchor, ratings, zero)
+
+    def _score(self, name: str) -> float:
+        scores = {pair: points.sum() / self.games for pair, (points, _) in self.results.items()}
+        own = [s if pair[0] == name else 1 - s for pair, s in scores.items() if name in pair]
+        return float(np.mean(own))

@@ -1,0 +1,97 @@
+"""The pictures of a report, and the page that holds them."""
+
+import base64
+import io
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+import jinja2
+import numpy as np
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from hexzero.evaluation.ladder import Rating
+
+Metrics = Sequence[Mapping[str, float]]
+
+_CURVES = {
+    "rating": "Rating during training, on each run's own scale",
+    "score": "Score against the fixed opponent",
+    "policy_entropy": "Policy entropy",
+    "game_length": "Game length",
+    "first_seat_win_rate": "First seat's win rate",
+    "distinct_openings": "Share of distinct openings",
+    "positions_per_second": "Positions a second",
+}
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_POINTS = 60
+
+
+def colour(index: int) -> str:
+    return _COLOURS[index % len(_COLOURS)]
+
+
+def render(template: str, **values: object) -> str:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("hexzero.experiments"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    return pages.get_template(template).render(**values)
+
+
+def image(svg: str) -> str:
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+
+
+def chart(draw: Callable[[Axes], None], size: tuple[float, float] = (4.4, 2.7)) -> str:
+    svg = io.StringIO()
+    with style.context({"text.parse_math": False}, after_reset=True):
+        figure = Figure(figsize=size, layout="constrained")
+        axes = figure.subplots()
+        draw(axes)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return image(svg.getvalue())
+
+
+def learning_curves(runs: Sequence[tuple[str, Metrics]]) -> dict[str, str]:
+    """By title, a chart of each metric. A run is its line's colour and its metrics."""
+    logged = dict.fromkeys(key for _, metrics in runs for line in metrics for key in line)
+    losses = {key: key.replace("_", " ").capitalize() for key in logged if key.endswith("_loss")}
+    titles = {key: title for key, title in _CURVES.items() if key in logged} | losses
+    return {title: chart(partial(_draw_curves, runs, key)) for key, title in titles.items()}
+
+
+def rating_curves(runs: Iterable[tuple[str, Sequence[Rating]]]) -> str:
+    return chart(partial(_draw_ratings, runs))
+
+
+def _draw_curves(runs: Sequence[tuple[str, Metrics]], key: str, axes: Axes) -> None:
+    for ink, metrics in runs:
+        if points := [(line["samples"], line[key]) for line in metrics if key in line]:
+            parts = np.array_split(points, min(len(points), _POINTS))
+            means = np.array([part.mean(axis=0) for part in parts])
+            axes.plot(*means.T, color=ink, linewidth=1.2, marker="." if len(parts) < 20 else "")
+    _by_samples(axes)
+
+
+def _draw_ratings(runs: Iterable[tuple[str, Sequence[Rating]]], axes: Axes) -> None:
+    """A triangle points to the side on which the games give no bound."""
+    for ink, ratings in runs:
+        trained = {rating.samples: rating for rating in ratings if rating.samples is not None}
+        axes.plot(sorted(trained), [trained[samples].elo for samples in sorted(trained)], color=ink)
+        for samples, rating in trained.items():
+            ends = np.where(np.isinf(rating.interval), rating.elo, rating.interval)
+            marker = {"lower": "^", "upper": "v", None: "o"}[rating.bound]
+            axes.plot([samples] * 2, ends, color=ink, linewidth=1)
+            axes.plot(samples, rating.elo, color=ink, marker=marker)
+    _by_samples(axes)
+
+
+def _by_samples(axes: Axes) -> None:
+    axes.set_xlabel("samples")
+    axes.xaxis.set_major_formatter(EngFormatter())

@@ -1,0 +1,26 @@
+"""The players of a tournament between runs: the anchors, and a run's saved agents."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from hexenvs import Game
+from hexzero.agents.agent import Agent
+from hexzero.agents.players import load_agent
+from hexzero.run.folder import RunFolder
+
+
+def saved_agents(folder: RunFolder, count: int) -> list[Path]:
+    """A run's agents from early to newest, evenly spaced."""
+    older = list(folder.agents().values())
+    spaced = np.linspace(0, len(older), min(count, len(older) + 1)).round().astype(int)
+    return [*(older[index] for index in spaced[:-1]), folder.agent]
+
+
+def load_by_name(
+    players: Iterable[str | Path], game: Game, simulations: int | None = None
+) -> dict[str, Agent]:
+    """Names that come out the same, such as `uct` and `uct@1000`, are the same player."""
+    agents = (load_agent(player, simulations, game=game) for player in players)
+    return {agent.name: agent for agent in agents}
