@@ -1,17 +1,29 @@
 """`hexzero balance`."""
 
+import logging
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hexenvs import Game
 from hexenvs.pictures import draw_cells
 from hexzero.agents.players import load_agent, strongest_at_hand
+from hexzero.cli.interruption import ending_with
 from hexzero.cli.shared import Json, Options, Seed
 from hexzero.config import make_game, parse_assignments
 from hexzero.errors import HexzeroError
-from hexzero.evaluation.balance import heat_map, measure_balance, opening_values
+from hexzero.evaluation.balance import (
+    Balance,
+    heat_map,
+    measure_balance,
+    measure_openings,
+    opening_values,
+)
 from hexzero.storage import write_atomically
+
+_log = logging.getLogger(__name__)
 
 
 def command(
@@ -31,26 +43,38 @@ def command(
     if svg and not opening_games:
         raise HexzeroError("--svg needs --opening-games of at least 1")
     agent = load_agent(player or strongest_at_hand(rules), game=rules, seed=seed)
-    balance = measure_balance(rules, agent, games, opening_games)
-    if as_json:
-        print(balance.model_dump_json())
-    else:
-        print(f"{rules}: {games} games of {agent.name}, {balance.distinct_games} distinct")
-        shares = {"first seat's score": balance.first_seat_score, "draws": balance.draws}
-        shares |= {"swaps": balance.swaps} if balance.swaps else {}
-        shares |= {f"ended by: {ending}": share for ending, share in balance.endings.items()}
-        for label, share in shares.items():
-            print(f"  {label:40}{share.text('.0%')}")
-        for label, mean in (("steps", balance.length), ("legal moves a step", balance.branching)):
-            print(f"  {label:40}{mean.text('.1f')}")
+    balance = measure_balance(rules, agent, games)
+    if balance.distinct_games == 1:
+        _log.warning(
+            "%s played one game every time, so this says little about the game", agent.name
+        )
+
+    def show() -> None:
+        print(balance.model_dump_json() if as_json else "\n".join(_lines(rules, balance)))
+
+    with ending_with(show, lambda: balance):
         if opening_games:
-            print(f"\nSeat 0's score in % after each first move, {opening_games} games each:\n")
-            values = opening_values(rules, balance)
-            cells = range(rules.board.cells)
-            labels = [f"{100 * values[cell].mean:.0f}" if cell in values else "." for cell in cells]
-            print(draw_cells(rules.board, labels), end="\n\n")
-            for opening in balance.openings:
-                print(f"  {opening.moves[0]:12}{opening.first_seat_score.text('.0%')}")
-        print("\nIntervals are 95%.")
+            balance.openings = measure_openings(rules, agent, opening_games)
+            balance.opening_games = opening_games
     if svg:
         write_atomically(svg, heat_map(rules, balance).encode())
+
+
+def _lines(game: Game, balance: Balance) -> Iterator[str]:
+    yield f"{game}: {balance.games} games of {balance.player}, {balance.distinct_games} distinct"
+    shares = {"first seat's score": balance.first_seat_score, "draws": balance.draws}
+    shares |= {"swaps": balance.swaps} if balance.swaps else {}
+    shares |= {f"ended by: {ending}": share for ending, share in balance.endings.items()}
+    for label, share in shares.items():
+        yield f"  {label:40}{share.text('.0%')}"
+    for label, mean in (("steps", balance.length), ("legal moves a step", balance.branching)):
+        yield f"  {label:40}{mean.text('.1f')}"
+    if balance.openings:
+        yield f"\nSeat 0's score in % after each first move, {balance.opening_games} games each:\n"
+        if values := opening_values(game, balance):
+            cells = range(game.board.cells)
+            labels = [f"{100 * values[cell].mean:.0f}" if cell in values else "." for cell in cells]
+            yield draw_cells(game.board, labels) + "\n"
+        for opening in balance.openings:
+            yield f"  {opening.moves[0]:12}{opening.first_seat_score.text('.0%')}"
+    yield "\nIntervals are 95%."

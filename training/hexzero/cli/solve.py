@@ -1,17 +1,20 @@
 """`hexzero solve`."""
 
 import json
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hexenvs.kernels import ONGOING, RESULT_BYTE, SEAT_BYTE
+from hexenvs import Game
+from hexenvs.kernels import ONGOING, RESULT_BYTE, SEAT_BYTE, Array
 from hexenvs.records import GameRecord
+from hexzero.cli.interruption import ending_with
 from hexzero.cli.shared import Json, Number, Options, pick_game, read_games
 from hexzero.config import make_game, parse_assignments
 from hexzero.errors import HexzeroError
-from hexzero.evaluation.solver import solve
+from hexzero.evaluation.solver import Solution, solve
 
 _WORDS = {1: "win", 0: "draw", -1: "loss", None: "unknown"}
 
@@ -28,6 +31,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Find a position's exact value and best moves, or say that time ran out."""
+    if math.isnan(seconds):
+        raise HexzeroError("--seconds must be a number, not nan")
     if record:
         played = pick_game(read_games(record, game, option), number)
     elif game:
@@ -39,7 +44,12 @@ def command(
     rules, position = played.game, played.positions()[len(played.moves[:move])]
     if position[RESULT_BYTE] != ONGOING:
         raise HexzeroError(f"that game is over ({played.outcome}); choose a position with --move")
-    solution = solve(rules, position, seconds)
+    found: list[Solution] = []
+    with ending_with(lambda: _show(rules, position, found[-1], as_json), lambda: found):
+        found.append(solve(rules, position, seconds, on_progress=found.append))
+
+
+def _show(rules: Game, position: Array, solution: Solution, as_json: bool) -> None:
     moves = {rules.format_move(position, a): _WORDS[value] for a, value in solution.moves.items()}
     seat, value = int(position[SEAT_BYTE]), _WORDS[solution.value]
     if as_json:

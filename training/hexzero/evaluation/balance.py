@@ -52,8 +52,8 @@ class Balance(BaseModel):
     branching: Estimate
     swaps: Estimate | None
     endings: dict[str, Estimate]
-    opening_games: int
-    openings: list[Opening]
+    opening_games: int = 0
+    openings: list[Opening] = []
 
 
 def play_itself(
@@ -72,12 +72,12 @@ def _first_seat_points(ends: Array) -> Array:
     return np.asarray((1.0 + REWARDS[ends[:, RESULT_BYTE], 0].astype(float)) / 2)
 
 
-def measure_balance(game: Game, agent: Agent, games: int, opening_games: int) -> Balance:
+def measure_balance(game: Game, agent: Agent, games: int) -> Balance:
     histories, ends = play_itself(game, agent, [()] * games)
     visited = [game.walk(history)[0][:-1] for history in histories]
     endings = np.array([game.ending(end) for end in ends])
     swaps = None
-    if game.options.get("pie"):
+    if "swap" in game.special_actions and game.options.get("pie", True):
         swap = game.first_special + game.special_actions.index("swap")
         swaps = Estimate.of_shares(np.array([swap in history for history in histories]))
     return Balance(
@@ -94,12 +94,10 @@ def measure_balance(game: Game, agent: Agent, games: int, opening_games: int) ->
             ending: Estimate.of_shares(endings == ending)
             for ending, _ in Counter(endings.tolist()).most_common()
         },
-        opening_games=opening_games,
-        openings=_measure_openings(game, agent, opening_games) if opening_games else [],
     )
 
 
-def _measure_openings(game: Game, agent: Agent, games: int) -> list[Opening]:
+def measure_openings(game: Game, agent: Agent, games: int) -> list[Opening]:
     start = game.start()[0]
     classes = game.distinct_moves(start)
     _, ends = play_itself(game, agent, [twins[:1] for twins in classes for _ in range(games)])
@@ -118,7 +116,8 @@ def opening_values(game: Game, balance: Balance) -> dict[int, Estimate]:
     start, values = game.start()[0], {}
     for opening in reversed(balance.openings):
         for move in opening.moves:
-            values[game.parse_move(start, move) % game.board.cells] = opening.first_seat_score
+            if (action := game.parse_move(start, move)) < game.first_special:
+                values[action % game.board.cells] = opening.first_seat_score
     return values
 
 

@@ -6,6 +6,7 @@ steps and observes them with the game's own kernels.
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -141,7 +142,7 @@ def _advance(
             slack = frame.limits[1 - wanted] - node.numbers[1 - wanted]
             inner.limits[1 - wanted] = min(_INFINITY, slack + nodes[best].numbers[1 - wanted])
     frame = frames[depth[0]]
-    if frame.end + masks.shape[1] > len(nodes):
+    if frame.end + masks.shape[1] > len(nodes) or depth[0] + 1 == len(frames):
         return _OUT_OF_ROOM
     for action in range(masks.shape[1]):
         if masks[frame.node, action]:
@@ -211,14 +212,21 @@ class _Prover:
         return bool(self._nodes["numbers"][0, _PROOF] == 0)
 
 
-def solve(game: Game, position: Array, seconds: float, table_bytes: int = 1 << 29) -> Solution:
+def solve(
+    game: Game,
+    position: Array,
+    seconds: float,
+    table_bytes: int = 1 << 29,
+    on_progress: Callable[[Solution], None] = lambda solution: None,
+) -> Solution:
     """Find the value of an unfinished position first, and then that of each move."""
     prover = _Prover(game, int(position[SEAT_BYTE]), seconds, table_bytes)
     value = prover.value(position)
-    moves: dict[int, int | None] = {}
+    moves: dict[int, int | None] = dict.fromkeys(game.legal(position[None]).nonzero()[1].tolist())
     for twins in game.distinct_moves(position):
+        on_progress(Solution(value, moves, prover.visited))
         child = position[None].copy()
         game.step(child, np.array(twins[:1]))
         worth = value if value in (None, -1) else prover.value(child[0], at_most=value or 0)
-        moves |= dict.fromkeys(twins, worth)
-    return Solution(value, dict(sorted(moves.items())), prover.visited)
+        moves = moves | dict.fromkeys(twins, worth)
+    return Solution(value, moves, prover.visited)
