@@ -1,7 +1,7 @@
 """What every Numba kernel shares: the decorators, the position header and small primitives."""
 
 from collections.abc import Callable
-from functools import WRAPPER_ASSIGNMENTS
+from functools import WRAPPER_ASSIGNMENTS, partial
 from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -9,6 +9,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -46,12 +47,24 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """Compile a function that only other compiled functions call."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return _compile(function, CalleeCache, forceinline=True, **options)
+    """Compile a function into the kernels that call it. Called from Python, it runs as Python."""
+    return _callee(function, forceinline=True)
 
 
-def _compile(function: _Function, cache: type[CalleeCache], **options: bool) -> _Function:
+class _Callee(CPUDispatcher):  # type: ignore[misc]
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.py_func(*arguments, **keywords)  # its machine code has no entry for Python
+
+
+def _callee(function: _Function, **options: object) -> _Function:
+    no_entry = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    compiled = _compile(function, CalleeCache, **no_entry, **options)
+    if isinstance(compiled, CPUDispatcher):
+        compiled.__class__ = _Callee
+    return compiled
+
+
+def _compile(function: _Function, cache: type[CalleeCache], **options: object) -> _Function:
     if numba.config.DISABLE_JIT:
         return function
     # A copy, because the cache renames it and remembers what it was compiled from.
@@ -69,6 +82,17 @@ def primitive(function: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(function))
 
 
+def _without_jit(python: Callable[..., Any]) -> Callable[[Any], Callable[..., Any]]:
+    """Give a primitive the function that stands in for it under NUMBA_DISABLE_JIT."""
+    return lambda compiled: python if numba.config.DISABLE_JIT else compiled
+
+
+def _copy_fields(target: Record, source: Record) -> None:
+    for name in source.dtype.names:
+        target[name] = source[name]
+
+
+@_without_jit(_copy_fields)
 @primitive
 def copy_record(_typing: Any, target: Any, source: Any) -> Any:
     """Copy a record with wide moves; Numba's own assignment goes byte by byte."""
@@ -80,6 +104,7 @@ def copy_record(_typing: Any, target: Any, source: Any) -> Any:
     return (types.void(target, source), emit) if target == source else None
 
 
+@_without_jit(lambda array: np.frombuffer(array, np.uint8).fill(0))
 @primitive
 def clear(_typing: Any, array: Any) -> Any:
     """Zero a contiguous array of any type."""
@@ -99,7 +124,8 @@ def _stack_bytes(_typing: Any) -> Any:
     return types.CPointer(types.uint8)(), emit
 
 
-@numba.njit(inline="always")  # type: ignore[untyped-decorator]
+@_without_jit(lambda: np.empty(_SCRATCH_BYTES, np.uint8))
+@partial(_callee, inline="always")
 def cell_scratch() -> Any:
     """Uninitialised bytes, one for each cell of any board, that live until the caller returns."""
     return numba.carray(_stack_bytes(), _SCRATCH_BYTES)
@@ -122,10 +148,10 @@ leading_zeros = _bit_count("ctlz")
 @inlined
 def random_below(bound: int, generator: Array) -> int:
     """Draw from range(bound), advancing a one-element uint64 array by SplitMix64."""
-    generator[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = generator[0]
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    # Spelt as ufuncs, these wrap around without a warning when they run as Python.
+    bits = generator[0] = np.add(generator[0], np.uint64(0x9E3779B97F4A7C15))
+    bits = np.multiply(bits ^ (bits >> np.uint64(30)), np.uint64(0xBF58476D1CE4E5B9))
+    bits = np.multiply(bits ^ (bits >> np.uint64(27)), np.uint64(0x94D049BB133111EB))
     return signed((np.int64(bits >> np.uint64(32)) * bound) >> 32)
 
 
