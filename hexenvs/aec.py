@@ -10,10 +10,11 @@ from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_0_WON, SEAT_BYT
 from hexenvs.drawing import renderer
 from hexenvs.drawing.picture import Step
 from hexenvs.game import Game
-from hexenvs.interface import Interface
+from hexenvs.game.unchecked import unchecked
+from hexenvs.interface import Interface, game_of, reset_options
+from hexenvs.lock import Lock
 from hexenvs.options import check_choice, whole_number
-from hexenvs.position import Position, bytes_of
-from hexenvs.registry import make_game
+from hexenvs.position import Position, bytes_of, position_of
 
 AGENTS = ("player_0", "player_1")
 _OBSERVERS = {agent: np.array([seat], np.uint8) for seat, agent in enumerate(AGENTS)}
@@ -26,7 +27,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def __init__(self, game: Game, interface: Interface, render_mode: str | None = None) -> None:
         super().__init__()
-        self.game = game
+        self._game, self._rules, self._lock = game, unchecked(game), Lock()
         self.render_mode = renderer.check_mode(render_mode)
         self.metadata = {
             "name": f"{game.name}_v{game.version}",
@@ -41,7 +42,20 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.state_space = interface.plane_space(game)
         self._interface = interface
         self._action = np.zeros(1, np.int64)
-        self._begin(game.start(), [])
+        self._mask: bytes | None = None
+        self._begin(game.start())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Trusts no stored bytes, and shares no game in progress with a shallow copy."""
+        self.__dict__.update(state)
+        self._game = self.__dict__.pop("game", None) or self._game  # the first release's name
+        self._rules, self._lock, self._mask = unchecked(self._game), Lock(), None
+        self._positions = self._game.check_position(state["_positions"][0])
+        self._action, self._actions = np.zeros(1, np.int64), list(state["_actions"])
+
+    @property
+    def game(self) -> Game:
+        return self._game
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -54,53 +68,59 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
         The games have no chance, so the seed changes nothing.
         """
-        moves = options.get("moves") if options else None
-        self._begin(self.game.start(), [] if moves is None else moves)
+        moves = reset_options(options, self.game, "moves").get("moves")
+        self._begin(self.game.start(), moves)
         self._show()
 
     def get_position(self) -> Position:
-        return Position(self.game, self._positions.tobytes())
+        return position_of(self.game, self.position)
 
     def set_position(self, position: Position) -> None:
         """Start a new game from a position of the same game and options."""
-        self._begin(bytes_of(position, self.game)[None], [])
+        self._begin(bytes_of(position, self.game)[None])
         self._show()
 
-    def _begin(self, origin: Array, moves: Any) -> None:
-        visited, actions = self.game.walk(moves, origin) if len(moves) else (origin, [])
-        self._origin, self._actions, self._positions = origin, actions, visited[-1:].copy()
-        self._mask: bytes | None = None
-        self.agents = list(AGENTS)
-        self.rewards = dict.fromkeys(AGENTS, 0.0)
-        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
-        self.terminations = dict.fromkeys(AGENTS, False)
-        self.truncations = dict.fromkeys(AGENTS, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
-        self._skip_agent_selection = None
-        self._settle()
+    def _begin(self, origin: Array, moves: Any = None) -> None:
+        visited, actions = (origin, []) if moves is None else self.game.walk(moves, origin)
+        with self._lock:
+            self._mask = None
+            self._origin, self._actions, self._positions = origin, actions, visited[-1:].copy()
+            self.agents = list(AGENTS)
+            self.rewards = dict.fromkeys(AGENTS, 0.0)
+            self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
+            self.terminations = dict.fromkeys(AGENTS, False)
+            self.truncations = dict.fromkeys(AGENTS, False)
+            self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
+            self._skip_agent_selection = None
+            self._settle()
 
     def step(self, action: Any) -> None:
-        positions = self._positions
-        if positions.item(RESULT_BYTE) != ONGOING:
-            if action is not None or not self.agents:
-                then = "step(None)" if self.agents else "reset()"
-                raise ValueError(f"action {action!r} is illegal: the game is over; call {then}")
-            self._was_dead_step(None)
-            return
-        action = whole_number("an action", action)
-        mask = self._mask or self.game.legal(positions).tobytes()
-        if 0 <= action < len(mask) and mask[action]:
-            self._action[0] = action
-            self.game.step(positions, self._action)
-            self._actions.append(action)
-        elif self._interface.illegal == "forfeit":
-            positions[0, RESULT_BYTE] = SEAT_0_WON + 1 - positions[0, SEAT_BYTE]
-        else:
-            reason = self.game.why_illegal(positions[0], action)
-            raise ValueError(f"action {action} is illegal for {self.agent_selection}: {reason}")
-        self._mask = None
-        self._settle()
-        self._show()
+        with self._lock:
+            positions = self._positions
+            if positions.item(RESULT_BYTE) != ONGOING:
+                self._close_agent(action)
+                return
+            if type(action) is not int:
+                action = whole_number("an action", action)
+            mask, self._mask = self._mask or self._rules.legal(positions).tobytes(), None
+            if 0 <= action < len(mask) and mask[action]:
+                self._action[0] = action
+                self._rules.step(positions, self._action)
+                self._actions.append(action)
+            elif self._interface.illegal == "forfeit":
+                positions[0, RESULT_BYTE] = SEAT_0_WON + 1 - positions[0, SEAT_BYTE]
+            else:
+                why = self.game.why_illegal(positions[0], action)
+                raise ValueError(f"action {action} is illegal for {self.agent_selection}: {why}")
+            self._settle()
+        if self.render_mode == "human":
+            self.render()
+
+    def _close_agent(self, action: Any) -> None:
+        if action is not None or not self.agents:
+            then = "step(None)" if self.agents else "reset()"
+            raise ValueError(f"action {action!r} is illegal: the game is over; call {then}")
+        self._was_dead_step(None)
 
     def _settle(self) -> None:
         """Hand the turn on, or pay out."""
@@ -114,11 +134,12 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> Observation:
         if agent not in _OBSERVERS:
             check_choice("agent", agent, AGENTS)
-        planes, masks = self.game.observe(self._positions, _OBSERVERS[agent])
-        mask = masks[0]
-        self._mask = mask.tobytes()  # spares the next step from working it out again
-        if agent != self.agent_selection:
-            mask.fill(0)
+        with self._lock:
+            planes, masks = self._rules.observe(self._positions, _OBSERVERS[agent])
+            mask = masks[0]
+            self._mask = mask.tobytes()  # spares the next step from working it out again
+            if agent != self.agent_selection:
+                mask.fill(0)
         return {"observation": self._interface.present(planes[0]), "action_mask": mask}
 
     def state(self) -> Array:
@@ -126,7 +147,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return self.observe(AGENTS[0])["observation"]
 
     def render(self) -> Any:
-        return renderer.render(self.render_mode, self.game, self._positions[0], self._last_step())
+        return renderer.render(self.render_mode, self.game, *self._scene())
 
     def close(self) -> None:
         renderer.close(self.render_mode)
@@ -136,37 +157,37 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def _repr_svg_(self) -> str:
-        return str(renderer.render("svg", self.game, self._positions[0], self._last_step()))
+        return str(renderer.render("svg", self.game, *self._scene()))
 
-    def _last_step(self) -> Step | None:
-        """Worked out again for each picture, so that `step` need not copy the position."""
-        if not self._actions:
-            return None
-        before = self._origin.copy()
-        for action in np.array(self._actions[:-1], np.int64):
-            self.game.step(before, action[None])
-        return before[0], self._actions[-1]
+    def _scene(self) -> tuple[Array, Step | None]:
+        """The last step is worked out for each picture, so that `step` need not copy a position."""
+        with self._lock:
+            if not self._actions:
+                return self.position, None
+            visited, actions = self.game.walk(self._actions, self._origin)
+            return self.position, (visited[-2], actions[-1])
 
     @property
     def position(self) -> Array:
         """A copy of the position's raw bytes, as `self.game` takes them."""
-        return np.array(self._positions[0])
+        with self._lock:
+            return np.array(self._positions[0])
 
     def parse_move(self, text: str) -> int:
         """The action that a move in notation names. A ValueError says why it is not legal now."""
-        return self.game.parse_move(self._positions[0], text)
+        return self.game.parse_move(self.position, text)
 
     def format_move(self, action: int) -> str:
         """The notation of an action in the current position."""
-        return self.game.format_move(self._positions[0], whole_number("an action", action))
+        return self.game.format_move(self.position, action)
 
     def scores(self) -> tuple[float, float] | None:
         """Both seats' scores as they stand, or None for a game without scores."""
-        return self.game.scores(self._positions[0])
+        return self.game.scores(self.position)
 
 
 def env(
-    game: str,
+    game: str | Game,
     *,
     render_mode: str | None = None,
     illegal: str = "raise",
@@ -177,7 +198,7 @@ def env(
     """A PettingZoo AEC environment.
 
     Args:
-        game: a name such as "tritium", or an id such as "tritium-v0".
+        game: a name such as "tritium", an id such as "tritium-v0", or a `Game`.
         render_mode: None, "ansi", "svg", or with the `render` extra "rgb_array" or "human".
         illegal: "raise" refuses an illegal action and changes nothing; "forfeit" loses the game.
         dtype: "int8" for planes from 0 to 127, or "float32" for planes from 0 to 1.
@@ -185,4 +206,4 @@ def env(
         options: the game's own, such as `size`.
     """
     interface = Interface(illegal, dtype, channels_first)
-    return GameEnv(make_game(game, **options), interface, render_mode)
+    return GameEnv(game_of(game, options), interface, render_mode)

@@ -1,6 +1,9 @@
 """The settings that every kind of environment shares, and the spaces that follow from them."""
 
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,7 @@ from gymnasium import spaces
 from hexenvs.compiled import FULL, Array
 from hexenvs.game import Game
 from hexenvs.options import check_choice
+from hexenvs.registry import make_game
 
 
 @dataclass(frozen=True)
@@ -41,3 +45,27 @@ class Interface:
     def observation_space(self, game: Game) -> spaces.Dict:
         mask = spaces.Box(0, 1, (game.num_actions,), np.int8)
         return spaces.Dict({"observation": self.plane_space(game), "action_mask": mask})
+
+
+def game_of(game: str | Game, options: Mapping[str, Any]) -> Game:
+    """The game of a name and options, or a `Game` that the options do not contradict."""
+    if not isinstance(game, Game):
+        return make_game(game, **options)
+    if options and type(game)(**(game.options | dict(options))) != game:
+        raise ValueError(f"the options {dict(options)} contradict the game given, {game}")
+    return game
+
+
+def reset_options(options: Any, game: Game, *known: str) -> Mapping[str, Any]:
+    """Refuses a key that can only be meant for us. Another may be a wrapper's, and is warned of."""
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping):
+        raise TypeError(f"reset's options are a dict, not {type(options).__name__}")
+    for key in options.keys() - {*known, "options"}:  # PettingZoo's own tests pass "options"
+        problem = f"reset has no option {key!r}, only {' and '.join(known)}"
+        ours = [*known, *game.options, "opponent", "position", "reset_mask", "seat"]
+        if get_close_matches(str(key).lower(), ours, cutoff=0.8):
+            raise ValueError(problem)
+        warnings.warn(problem, stacklevel=3)
+    return options

@@ -19,7 +19,10 @@ from hexenvs.compiled import (
     signed,
     unsigned,
 )
-from hexenvs.game.rules import random_actions, unchecked
+from hexenvs.game.rules import random_actions
+from hexenvs.game.unchecked import Unchecked, unchecked
+from hexenvs.interface import Interface
+from hexenvs.live import LivePositions, positions_of
 from hexenvs.options import whole_number
 
 __all__ = [
@@ -35,9 +38,13 @@ __all__ = [
     "STEPS",
     "Array",
     "Board",
+    "Interface",
+    "LivePositions",
     "Record",
+    "Unchecked",
     "inlined",
     "kernel",
+    "positions_of",
     "primitive",
     "random_actions",
     "random_below",

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_0_WON, SEAT_BYTE, Array, kernel
+from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_0_WON, SEAT_BYTE, Array
 from hexenvs.game import Game
-from hexenvs.interface import Interface
+from hexenvs.game.checks import find_illegal, integers
+from hexenvs.game.unchecked import unchecked
+from hexenvs.interface import Interface, game_of
+from hexenvs.lock import Lock
 from hexenvs.options import whole_number
-from hexenvs.position import Position, bytes_of
-from hexenvs.registry import make_game
+from hexenvs.position import Position, bytes_of, position_of
 
 MAX_ENVS = 1 << 20
 
@@ -60,15 +62,6 @@ class _Endings(NamedTuple):
     movers: Array
 
 
-@kernel
-def _find_illegal(masks: Array, actions: Array, illegal: Array) -> int:
-    count = 0
-    for index, action in enumerate(actions):
-        illegal[index] = not (0 <= action < masks.shape[1] and masks[index, action])
-        count += illegal[index]
-    return count
-
-
 def check_batch_size(num_envs: int) -> int:
     if not 1 <= whole_number("num_envs", num_envs) <= MAX_ENVS:
         raise ValueError(f"num_envs must be from 1 to {MAX_ENVS}, not {num_envs}")
@@ -76,27 +69,32 @@ def check_batch_size(num_envs: int) -> int:
 
 
 def play_checked(
-    game: Game, positions: Array, masks: Array, actions: Any, interface: Interface
+    game: Game,
+    positions: Array,
+    masks: Array,
+    actions: Any,
+    interface: Interface,
+    numbers: Array | None = None,
 ) -> Array:
-    """Play a user's actions, or raise and play none. Returns which games were forfeited."""
-    given = np.asarray(actions)
-    if given.shape != (len(positions),):
-        raise ValueError(f"actions must have the shape ({len(positions)},), not {given.shape}")
-    if given.dtype.kind not in "iu":
-        raise TypeError(f"actions must be integers, not {given.dtype}: {given}")
-    chosen = given.astype(np.int64)
+    """Play a user's actions, or raise and play none. Returns which games were forfeited.
+
+    `numbers` are what the user calls the games, where they are a part of a batch.
+    """
+    rules, chosen = unchecked(game), integers("actions", actions, len(positions))
     illegal = np.empty(len(positions), np.bool_)
-    if not _find_illegal(masks, chosen, illegal):
-        game.step(positions, chosen)
+    if not find_illegal(masks, chosen, illegal):
+        rules.step(positions, chosen)
     elif interface.illegal == "forfeit":
         playing = positions[~illegal]
-        game.step(playing, chosen[~illegal])
+        rules.step(playing, chosen[~illegal])
         positions[~illegal] = playing
         positions[illegal, RESULT_BYTE] = SEAT_0_WON + 1 - positions[illegal, SEAT_BYTE]
     else:
         index = illegal.argmax()
-        reason = game.why_illegal(positions[index], int(given[index]))
-        raise ValueError(f"action {given[index]} is illegal in game {index}: {reason}")
+        action = int(np.asarray(actions)[index])
+        reason = game.why_illegal(positions[index], action)
+        number = index if numbers is None else numbers[index]
+        raise ValueError(f"action {action} is illegal in game {number}: {reason}")
     return illegal
 
 
@@ -105,19 +103,31 @@ class VectorEnv:
 
     def __init__(self, game: Game, num_envs: int, interface: Interface) -> None:
         self.num_envs = check_batch_size(num_envs)
-        self.game = game
+        self._game, self._lock = game, Lock()
         self.single_observation_space = interface.plane_space(game)
         self.single_action_space: spaces.Discrete[Any] = spaces.Discrete(game.num_actions)
         self._interface = interface
         self._start = game.start()[0]
         self._positions = game.start(self.num_envs)
-        self._masks = game.observe(self._start[None])[1].repeat(self.num_envs, axis=0)
+        self._masks: Array | None = None
         self._seats = self._positions[:, SEAT_BYTE].copy()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Trusts no stored bytes, and shares no game in progress with a shallow copy."""
+        vars(self).update(state)
+        self._game = vars(self).pop("game", None) or self._game  # the first release's name
+        self._positions = self._game.check_positions(self._positions)
+        self._start, self._lock, self._masks = self._game.start()[0], Lock(), None
+
+    @property
+    def game(self) -> Game:
+        return self._game
 
     @property
     def positions(self) -> Array:
         """A copy of the positions' raw bytes, as `self.game` takes them."""
-        return self._positions.copy()
+        with self._lock:
+            return self._positions.copy()
 
     def reset(
         self, seed: int | None = None, *, moves: Sequence[Iterable[str | int]] | None = None
@@ -131,7 +141,7 @@ class VectorEnv:
         return self._begin([self.game.replay(history) for history in moves])
 
     def get_positions(self) -> list[Position]:
-        return [Position(self.game, position.tobytes()) for position in self._positions]
+        return [position_of(self.game, position) for position in self.positions]
 
     def set_positions(self, positions: Sequence[Position]) -> VectorStep:
         """As `reset`, from one position for each game."""
@@ -139,8 +149,13 @@ class VectorEnv:
 
     def step(self, actions: Any) -> VectorStep:
         """Play one action in each game. An error leaves the whole batch as it was."""
-        play_checked(self.game, self._positions, self._masks, actions, self._interface)
-        return self._report()
+        with self._lock:
+            # Until the new masks are in, an interrupt must not leave the old ones behind.
+            masks, self._masks = self._masks, None
+            if masks is None:
+                masks = unchecked(self._game).legal(self._positions)
+            play_checked(self._game, self._positions, masks, actions, self._interface)
+            return self._report(masks)
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -153,25 +168,28 @@ class VectorEnv:
         for index, position in enumerate(positions):
             if position[RESULT_BYTE] != ONGOING:
                 raise ValueError(f"game {index} would start when it is already over")
-        self._positions[:] = positions
-        return self._report()
+        with self._lock:
+            self._masks = None
+            self._positions[:] = positions
+            return self._report(np.empty((len(positions), self.game.num_actions), np.int8))
 
-    def _report(self) -> VectorStep:
+    def _report(self, kept_masks: Array) -> VectorStep:
         positions = self._positions
         results = positions[:, RESULT_BYTE].copy()
         ended = results.nonzero()[0]
-        endings = _Endings(self.game, self._interface, positions[ended], self._seats[ended])
+        endings = _Endings(self._game, self._interface, positions[ended], self._seats[ended])
         positions[ended] = self._start
         self._seats = positions[:, SEAT_BYTE].copy()
-        planes, masks = self.game.observe(positions, self._seats)
-        np.copyto(self._masks, masks)  # the caller may write into its own
+        planes, masks = unchecked(self._game).observe(positions, self._seats)
+        np.copyto(kept_masks, masks)  # the caller may write into its own
+        self._masks = kept_masks
         observation, seats = self._interface.present(planes), self._seats.astype(np.int64)
         rewards = REWARDS.take(results, axis=0)
         return VectorStep(observation, masks, seats, rewards, results != ONGOING, endings)
 
 
 def vector_env(
-    game: str,
+    game: str | Game,
     num_envs: int,
     *,
     illegal: str = "raise",
@@ -181,4 +199,4 @@ def vector_env(
 ) -> VectorEnv:
     """A batch of `num_envs` games. The other arguments are those of `hexenvs.env`."""
     interface = Interface(illegal, dtype, channels_first)
-    return VectorEnv(make_game(game, **options), num_envs, interface)
+    return VectorEnv(game_of(game, options), num_envs, interface)

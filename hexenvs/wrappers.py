@@ -21,7 +21,10 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any]):
         mask_key: str = "action_mask",
     ) -> None:
         super().__init__(env)
-        assert isinstance(env.action_space, spaces.Discrete)
+        if not isinstance(env.action_space, spaces.Discrete):
+            raise TypeError(f"expected one single-seat environment, not {env}")
+        if observation_key == mask_key:
+            raise ValueError(f"the observation and the mask cannot share the key {mask_key!r}")
         self._keys = observation_key, mask_key
         mask = spaces.Box(0, 1, (int(env.action_space.n),), np.bool_)  # type: ignore[arg-type]
         self.observation_space = spaces.Dict(
@@ -45,7 +48,7 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any]):
 class FlatObservations(gymnasium.vector.VectorWrapper):
     """Flattens a batched single-seat environment's planes, for libraries that misread images.
 
-    Gymnasium's own observation wrappers refuse same-step autoreset.
+    Unlike Gymnasium's own observation wrappers, it takes same-step autoreset too.
     """
 
     def __init__(self, env: gymnasium.vector.VectorEnv[Any, Any, Any]) -> None:
@@ -61,6 +64,6 @@ class FlatObservations(gymnasium.vector.VectorWrapper):
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        for index in np.flatnonzero(terminated):
+        for index in np.flatnonzero(info.get("_final_obs", ())):
             info["final_obs"][index] = info["final_obs"][index].ravel()
         return observations.reshape(self.num_envs, -1), rewards, terminated, truncated, info

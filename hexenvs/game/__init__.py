@@ -12,5 +12,5 @@ class Game(Notation, Presentation, Geometry):
     """One game under one set of options. It holds no game in progress and never changes.
 
     A position is a row of bytes and a batch is a C-contiguous (N, bytes) uint8 array. The
-    methods that take batches trust them, and their actions, as the kernels do.
+    methods that take them check them; `hexenvs.kernels.unchecked` is for hot loops.
     """

@@ -9,7 +9,7 @@ from hexenvs.board import NOWHERE
 from hexenvs.compiled import Array
 from hexenvs.game.rules import Rules
 from hexenvs.options import whole_number
-from hexenvs.symmetry import Motion, Symmetry, hexagon_motions
+from hexenvs.symmetry import Layout, Motion, Symmetry, hexagon_motions
 
 
 class Geometry(Rules):
@@ -32,10 +32,11 @@ class Geometry(Rules):
         return plane, row, column
 
     def grid_to_action(self, plane: int, row: int, column: int) -> int:
-        cell = self.board.at(row, column)
+        plane = whole_number("plane", plane)
+        cell = self.board.at(whole_number("row", row), whole_number("column", column))
         if cell == NOWHERE or plane not in range(len(self.action_planes)):
             raise ValueError(f"there is no action at plane {plane}, row {row}, column {column}")
-        return int(plane) * self.board.cells + cell
+        return plane * self.board.cells + cell
 
     @cached_property
     def symmetries(self) -> tuple[Symmetry, ...]:
@@ -43,7 +44,7 @@ class Geometry(Rules):
 
     def distinct_moves(self, position: Array) -> list[list[int]]:
         """The legal actions, in classes that the position's own symmetries make the same."""
-        (planes,), (mask,) = self.observe(position[None])
+        (planes,), (mask,) = self.observe(self.check_position(position))
         kept = [s.actions for s in self.symmetries if (s.observation(planes) == planes).all()]
         classes = {frozenset(images.tolist()) for images in np.array(kept).T[mask != 0]}
         return sorted(map(sorted, classes))
@@ -55,4 +56,11 @@ class Geometry(Rules):
         actions = np.arange(self.num_actions)
         plane_starts = self.action_planes.permutation(motion.labels) * board.cells
         actions[: self.first_special] = np.add.outer(plane_starts, motion.cells).ravel()
-        return Symmetry(motion.cells, slots, self.planes.permutation(motion.labels), actions)
+        planes = self.planes.permutation(motion.labels)
+        return Symmetry(motion.cells, slots, planes, actions, self._layout)
+
+    @cached_property
+    def _layout(self) -> Layout:
+        on_board = np.zeros(self.observation_shape[:2], np.bool_)
+        on_board.flat[self.board.slots] = True
+        return Layout(on_board, self.plane_names)

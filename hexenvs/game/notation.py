@@ -1,7 +1,7 @@
 """Moves as text, and the reasons why a move is refused."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Notation(Rules):
         return f"{special} is allowed only when nothing else is possible"
 
     def format_move(self, position: Array, action: int) -> str:
+        position, action = self.check_position(position)[0], whole_number("an action", action)
         if not 0 <= action < self.num_actions:
             raise ValueError(f"action {action} is not from 0 to {self.num_actions - 1}")
         if action >= self.first_special:
@@ -39,7 +40,7 @@ class Notation(Rules):
         """The legal action that `text` names, in any letter case and spacing."""
         if not isinstance(text, str):
             raise TypeError(f"a move is a string, not {text!r}")
-        move = "".join(text.lower().split())
+        position, move = self.check_position(position)[0], "".join(text.lower().split())
         try:
             if position[RESULT_BYTE] != ONGOING:
                 raise ValueError("the game is over")
@@ -48,7 +49,7 @@ class Notation(Rules):
             else:
                 plane, cell = self.read_move(self.fields(position), move)
                 action = plane * self.board.cells + cell
-            if not self.legal(position[None])[0, action]:
+            if not self._is_legal(position, action):
                 raise ValueError(self.why_illegal(position, action))
         except ValueError as error:
             raise ValueError(f"{text[:40]!r} is not a legal move: {error}") from None
@@ -58,10 +59,14 @@ class Notation(Rules):
         """The action of a legal move, given in notation or as an action."""
         if isinstance(move, str):
             return self.parse_move(position, move)
-        action = whole_number("an action", move)
-        if not (0 <= action < self.num_actions and self.legal(position[None])[0, action]):
+        position, action = self.check_position(position)[0], whole_number("an action", move)
+        if not self._is_legal(position, action):
             raise ValueError(f"action {action} is illegal: {self.why_illegal(position, action)}")
         return action
+
+    def _is_legal(self, checked: Array, action: int) -> bool:
+        mask = self._unchecked.legal(checked[None])[0]
+        return bool(0 <= action < len(mask) and mask[action])
 
     def walk(
         self, moves: Iterable[str | int], origin: Array | None = None
@@ -69,14 +74,18 @@ class Notation(Rules):
         """Check and play moves from `origin` or the start. Returns each position and action."""
         if isinstance(moves, str):
             raise TypeError("moves are a list, not one string")
-        positions, actions = [self.start() if origin is None else origin], []
+        if isinstance(moves, bytes | Set | Mapping) or not isinstance(moves, Iterable):
+            raise TypeError(f"moves are a list, not {type(moves).__name__}")
+        positions, actions = [self.start() if origin is None else self.check_positions(origin)], []
+        if len(positions[0]) != 1:
+            raise ValueError(f"the origin is a batch of one position, not of {len(positions[0])}")
         for number, move in enumerate(moves, start=1):
             try:
                 actions.append(self.check_move(positions[-1][0], move))
             except ValueError as error:
                 raise ValueError(f"move {number}: {error}") from None
             positions.append(positions[-1].copy())
-            self.step(positions[-1], np.array(actions[-1:], np.int64))
+            self._unchecked.step(positions[-1], np.array(actions[-1:], np.int64))
         return np.concatenate(positions), actions
 
     def replay(self, moves: Iterable[str | int]) -> Array:
@@ -85,6 +94,9 @@ class Notation(Rules):
 
     def why_illegal(self, position: Array, action: int) -> str:
         """The rule that an action outside the mask breaks."""
+        position, action = self.check_position(position)[0], whole_number("an action", action)
+        if self._is_legal(position, action):
+            raise ValueError(f"action {action} is legal")
         if position[RESULT_BYTE] != ONGOING:
             return "the game is over"
         if not 0 <= action < self.num_actions:

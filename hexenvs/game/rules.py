@@ -8,8 +8,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from hexenvs.board import Board
-from hexenvs.compiled import SEAT_BYTE, Array, Record
-from hexenvs.options import Number, Switch, resolve
+from hexenvs.compiled import Array, Record
+from hexenvs.game import checks
+from hexenvs.game.unchecked import BATCH_METHODS, Unchecked
+from hexenvs.options import Number, Switch, resolve, whole_number
 from hexenvs.planes import Planes
 
 
@@ -35,8 +37,15 @@ class Kernels(NamedTuple):
 
 def random_actions(masks: Array, rng: np.random.Generator) -> Array:
     """One uniformly random legal action for each mask."""
-    ranks = rng.integers(masks.sum(axis=1))
-    return np.asarray((masks.cumsum(axis=1) > ranks[:, None]).argmax(axis=1))
+    counts = np.count_nonzero(masks, axis=1)
+    if not counts.all():
+        raise ValueError(f"mask {counts.argmin()} has no legal action")
+    return nth_legal(masks, counts, rng.integers(counts))
+
+
+def nth_legal(masks: Array, counts: Array, ranks: Array) -> Array:
+    """The legal action of each rank, given how many each mask has."""
+    return np.asarray(np.flatnonzero(masks != 0)[counts.cumsum() - counts + ranks] % masks.shape[1])
 
 
 class Rules(ABC):
@@ -51,11 +60,20 @@ class Rules(ABC):
     position_dtype: ClassVar[np.dtype[Any]]
     """Starts with `hexenvs.compiled.HEADER`."""
     kernels: ClassVar[Kernels]
+    invariant: ClassVar[checks.Invariant | None] = None
+    """An inlined `(rules, position) -> bool`, safe on any bytes, that holds wherever play leads.
+    Kernels that index by a position's fields need one, so that made-up bytes are refused."""
     scored: ClassVar[bool] = False
     has_draws: ClassVar[bool] = True
     """False promises that play never ends in a draw, which halves the solver's work."""
     draw_by_agreement: ClassVar[bool] = False
     """Whether people may agree a draw. It is never an action."""
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        changes_play = {"kernels", "make_board", "set_up", "start", *BATCH_METHODS} & set(vars(cls))
+        invariant = vars(cls).get("invariant", None if changes_play else cls.invariant)
+        cls.invariant = invariant and staticmethod(invariant)
 
     def __init__(self, /, **options: object) -> None:
         self.options = resolve(self.name, self.known_options, options)
@@ -63,12 +81,16 @@ class Rules(ABC):
         self.first_special = len(self.action_planes) * self.board.cells
         self.num_actions = self.first_special + len(self.special_actions)
         self.observation_shape = (self.board.height, self.board.width, len(self.planes))
-        self._grid_dtype = np.dtype((self.planes.dtype, (self.board.height * self.board.width,)))
         self._rules = np.zeros(1, self.rules_dtype)
         self._rules["board"] = self.board.geometry()
         for name in self.options.keys() & set(self.rules_dtype.names or ()):
             self._rules[name] = self.options[name]
         self._start = np.zeros((1, self.position_dtype.itemsize), np.uint8)
+        self._compiled = Unchecked(self, self._rules)
+        self._unchecked = Unchecked(self, self._rules)
+        for name in BATCH_METHODS:
+            if getattr(type(self), name) is not getattr(Rules, name):
+                setattr(self._unchecked, name, getattr(self, name))
         self.set_up(self._rules[0], self.fields(self._start[0]))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -106,52 +128,77 @@ class Rules(ABC):
         """Fill in the rest of the rules record, and the starting position."""
 
     def start(self, count: int = 1) -> Array:
+        if whole_number("count", count) < 0:
+            raise ValueError(f"count must be 0 or more, not {count}")
         return self._start.repeat(count, axis=0)
 
-    def step(self, positions: Array, actions: Array) -> None:
-        """Play one legal int64 action in each position, in place."""
-        self.kernels.step(self._rules, np.frombuffer(positions, self.position_dtype), actions)
+    def check_positions(self, positions: Any) -> Array:
+        """A contiguous copy of a batch, if it can be one of this game."""
+        batch = checks.byte_rows(positions, self._start.shape[1])
+        if (index := self._compiled.first_impossible(batch)) >= 0:
+            raise ValueError(f"the bytes of position {index} are no position of {self}")
+        return batch
+
+    def check_position(self, position: Any) -> Array:
+        """One position, as a checked batch of one."""
+        return self.check_positions(checks.one_row(position, self._start.shape[1]))
+
+    def check_actions(self, positions: Array, actions: Any) -> Array:
+        """One action for each position as an int64 array, if all are legal."""
+        return self._legal_actions(self.check_positions(positions), actions)
+
+    def _legal_actions(self, batch: Array, actions: Any) -> Array:
+        chosen = checks.integers("actions", actions, len(batch))
+        illegal = np.empty(len(batch), np.bool_)
+        if checks.find_illegal(self._unchecked.legal(batch), chosen, illegal):
+            index = illegal.argmax()
+            action = int(np.asarray(actions)[index])
+            reason = self.why_illegal(batch[index], action)
+            raise ValueError(f"action {action} is illegal in game {index}: {reason}")
+        return chosen
+
+    @abstractmethod
+    def why_illegal(self, position: Array, action: int) -> str: ...
+
+    def step(self, positions: Array, actions: Any) -> None:
+        """Play one legal action in each position, in place. An error plays none."""
+        checks.require_writable("positions", positions)
+        batch = self.check_positions(positions)
+        self._compiled.step(batch, self._legal_actions(batch, actions))
+        positions[:] = batch
 
     def legal(self, positions: Array) -> Array:
         """(N, A) int8 masks of the seats to act."""
-        masks = np.zeros((len(positions), self.num_actions), np.int8)
-        self.kernels.legal(self._rules, np.frombuffer(positions, self.position_dtype), masks)
-        return masks
+        return self._compiled.legal(self.check_positions(positions))
 
-    def observe(self, positions: Array, observers: Array | None = None) -> tuple[Array, Array]:
+    def observe(self, positions: Array, observers: Any = None) -> tuple[Array, Array]:
         """(N, H, W, C) int8 planes, by default for the seats to act, and those seats' masks."""
-        if observers is None:
-            observers = positions[:, SEAT_BYTE].copy()
-        planes = np.empty((len(positions), *self.observation_shape), np.int8)
-        masks = np.empty((len(positions), self.num_actions), np.int8)
-        records = np.frombuffer(positions, self.position_dtype)
-        grids = np.frombuffer(planes, self._grid_dtype)
-        self.kernels.observe(self._rules, records, observers, grids, masks)
-        return planes, masks
+        batch = self.check_positions(positions)
+        if observers is not None:
+            seats = checks.integers("observers", observers, len(batch))
+            if (seats >> 1).any():
+                raise ValueError(f"observers must be seats, 0 or 1, not {observers}")
+            observers = seats.astype(np.uint8)
+        return self._compiled.observe(batch, observers)
 
     def playout(self, positions: Array, generator: Array) -> None:
         """Finish each game at random, in place. `generator` is one uint64 of random state."""
-        self.kernels.playout(self._rules, np.frombuffer(positions, self.position_dtype), generator)
+        checks.require_writable("positions", positions)
+        batch, state = self.check_positions(positions), checks.generator_state(generator)
+        self._compiled.playout(batch, state)
+        positions[:], generator[:] = batch, state
 
     def tally(self, positions: Array) -> tuple[Array, Array]:
         """(N, 2) scores as they stand, and (N, cells) owners: a seat or NOBODY."""
-        scores = np.zeros((len(positions), 2), np.float32)
-        owners = np.zeros((len(positions), self.board.cells), np.uint8)
-        records = np.frombuffer(positions, self.position_dtype)
-        self.kernels.tally(self._rules, records, scores, owners)
-        return scores, owners
+        return self._compiled.tally(self.check_positions(positions))
 
     def fields(self, position: Array) -> Record:
         """A view of one position by field name."""
-        return np.frombuffer(position, self.position_dtype)[0]
+        row = checks.one_row(position, self._start.shape[1])
+        return np.frombuffer(np.ascontiguousarray(row), self.position_dtype)[0]
 
     def scores(self, position: Array) -> tuple[float, float] | None:
         if not self.scored:
             return None
-        first, second = self.tally(position[None])[0][0].tolist()
+        first, second = self.tally(checks.one_row(position, self._start.shape[1]))[0][0].tolist()
         return (int(first), int(second)) if first % 1 == second % 1 == 0 else (first, second)
-
-
-def unchecked(game: Rules) -> Rules:
-    """The batch methods of a game, for a caller that passes only what they made or allowed."""
-    return game

@@ -9,12 +9,10 @@ from gymnasium import spaces
 from hexenvs.compiled import Array
 from hexenvs.drawing import renderer
 from hexenvs.game import Game
-from hexenvs.interface import Interface
+from hexenvs.interface import Interface, game_of, reset_options
 from hexenvs.options import whole_number
-from hexenvs.registry import make_game
-from hexenvs.single.duels import Duels
-
-_ONLY_GAME = np.zeros(1, np.int64)
+from hexenvs.position import Position, position_of
+from hexenvs.single.games import SeatedGames
 
 
 class SingleSeatEnv(gymnasium.Env[Array, Any]):
@@ -41,54 +39,77 @@ class SingleSeatEnv(gymnasium.Env[Array, Any]):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.game = game if isinstance(game, Game) else make_game(game, **options)
         interface = Interface(illegal, dtype, channels_first)
+        self._games = SeatedGames(game_of(game, options), 1, interface, opponent, seat)
+        self._own = np.zeros(1, np.int64)
+        """Which of the games is this one. A vector environment's members share theirs."""
         self.render_mode = renderer.check_mode(render_mode)
         self.observation_space = interface.plane_space(self.game)
         self.action_space = spaces.Discrete(self.game.num_actions)
-        self._duel = Duels(self.game, 1, interface, opponent, seat)
-        self._started = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_duel" in state:  # from the first release
+            self._games = vars(self).pop("_duel").upgrade(vars(self).pop("_started"))
+            self._own = np.zeros(1, np.int64)
+            del vars(self)["game"]
+
+    @property
+    def game(self) -> Game:
+        return self._games.game
+
+    @property
+    def _interface(self) -> Interface:
+        return self._games.interface
 
     def set_opponent(self, opponent: Any) -> None:
         """Takes effect when the next game starts."""
-        self._duel.set_opponent(opponent)
+        self._games.set_opponent(self._own, opponent)
 
     def action_masks(self) -> Array:
-        return np.asarray(self.game.legal(self._duel.positions)[0])
+        return np.asarray(self._games.masks(self._own)[0])
+
+    def get_position(self) -> Position:
+        return position_of(self.game, self._games.positions(self._own))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         """`options={"moves": [...]}` starts after those moves."""
-        super().reset(seed=seed)
-        start = self.game.replay((options or {}).get("moves", ()))
-        self._duel.restart(_ONLY_GAME, self.np_random, start)
-        self._started = True
-        return self._report(forfeited=False)
+        moves = reset_options(options, self.game, "moves").get("moves")
+        with self._games.all_or_nothing():
+            self._seed(seed)
+            self._games.restart(self._own, self._generator, moves)
+            return self._report(forfeited=False)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        if not self._started or self._duel.over[0]:
-            raise gymnasium.error.ResetNeeded("no game is in progress; call reset()")
+        """An error, the opponent's too, changes nothing."""
         # Out of range either way, but small enough for an array.
         number = max(-(1 << 62), min(whole_number("an action", action), 1 << 62))
-        forfeited = self._duel.step([number], self.np_random)
-        observation, info = self._report(bool(forfeited[0]))
-        return observation, float(self._duel.rewards()[0]), bool(self._duel.over[0]), False, info
+        games, own = self._games, self._own
+        with games.all_or_nothing():
+            (forfeited,) = games.step(own, np.array([number]), self._generator)
+            observation, info = self._report(bool(forfeited))
+            return observation, games.rewards(own).item(), games.over(own).item(), False, info
+
+    def _seed(self, seed: int | None) -> None:
+        super().reset(seed=None if seed is None else whole_number("seed", seed))
+
+    def _generator(self, _index: int) -> np.random.Generator:
+        return self.np_random
 
     def _report(self, forfeited: bool) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observations, masks = self._duel.observe()
-        seat = int(self._duel.seats[0])
+        observations, masks = self._games.observe(self._own)
+        seat = self._games.state.seats[self._own].item()
         return observations[0], {"action_mask": masks[0], "seat": seat, "illegal_action": forfeited}
 
     def render(self) -> Any:
-        return renderer.render(
-            self.render_mode, self.game, self._duel.positions[0], self._duel.last
-        )
+        return renderer.render(self.render_mode, self.game, *self._games.scene(self._own.item()))
 
     def close(self) -> None:
         renderer.close(self.render_mode)
 
     def _repr_svg_(self) -> str:
-        return str(renderer.render("svg", self.game, self._duel.positions[0], self._duel.last))
+        return str(renderer.render("svg", self.game, *self._games.scene(self._own.item())))

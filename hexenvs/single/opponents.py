@@ -1,23 +1,43 @@
 """The opponents that a single-seat environment accepts."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.metadata import entry_points
 from typing import Any
 
 import numpy as np
 
 from hexenvs.compiled import Array
-from hexenvs.game import Game, random_actions
+from hexenvs.game import Game
+from hexenvs.game.rules import nth_legal
+from hexenvs.game.unchecked import unchecked
 from hexenvs.interface import Interface
 from hexenvs.options import whole_number
 
-Opponent = Callable[[Game, Array, np.random.Generator], Array]
-"""Chooses an action in each of a batch of positions."""
+Generators = Sequence[np.random.Generator]
+Opponent = Callable[[Game, Array, Generators], Array]
+"""Chooses a legal action in each of a batch of positions, given each game's generator."""
 
 
-def _random(game: Game, positions: Array, rng: np.random.Generator) -> Array:
-    return random_actions(game.legal(positions), rng)
+def _random(game: Game, positions: Array, generators: Generators) -> Array:
+    masks = unchecked(game).legal(positions)
+    counts = masks.sum(axis=1)
+    ranks = [rng.integers(count) for rng, count in zip(generators, counts.tolist(), strict=True)]
+    return nth_legal(masks, counts, np.array(ranks))
+
+
+class Player:
+    """An agent's `choose_actions`, which takes all its games at once, on the first's generator."""
+
+    def __init__(self, choose: Callable[[Game, Array, np.random.Generator], Any]) -> None:
+        self._choose = choose
+
+    def __call__(self, game: Game, positions: Array, generators: Generators) -> Array:
+        actions = self._choose(game, positions.copy(), generators[0])
+        try:
+            return game.check_actions(positions, actions)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"the opponent's {error}") from None
 
 
 class _Policy:
@@ -26,15 +46,16 @@ class _Policy:
     def __init__(self, policy: Callable[[Array, Array], Any], interface: Interface) -> None:
         self._policy, self._interface = policy, interface
 
-    def __call__(self, game: Game, positions: Array, rng: np.random.Generator) -> Array:
-        planes, masks = game.observe(positions)
+    def __call__(self, game: Game, positions: Array, generators: Generators) -> Array:
+        planes, masks = unchecked(game).observe(positions)
         actions = np.empty(len(positions), np.int64)
         for index, observation in enumerate(self._interface.present(planes)):
-            action = whole_number("the opponent's action", self._policy(observation, masks[index]))
-            try:
-                actions[index] = game.check_move(positions[index], action)
-            except ValueError as error:
-                raise ValueError(f"the opponent's {error}") from None
+            mask = masks[index]
+            action = whole_number("the opponent's action", self._policy(observation, mask.copy()))
+            if not (0 <= action < len(mask) and mask[action]):
+                reason = game.why_illegal(positions[index], action)
+                raise ValueError(f"the opponent's action {action} is illegal: {reason}")
+            actions[index] = action
         return actions
 
 
@@ -47,8 +68,7 @@ def make_opponent(opponent: Any, game: Game, interface: Interface) -> Opponent:
             return make_opponent(entry_point.load()(opponent, game=game), game, interface)
         raise ValueError(f"the opponent {opponent!r} needs hexzero, which is not installed")
     if hasattr(opponent, "choose_actions"):
-        chooser: Opponent = opponent.choose_actions
-        return chooser
+        return Player(opponent.choose_actions)
     if callable(opponent):
         return _Policy(opponent, interface)
     raise TypeError(f"an opponent is a player's name or a callable, not {opponent!r}")

@@ -1,104 +1,242 @@
 """What `gymnasium.make_vec` returns: single-seat games stepped as one batch."""
 
+import copy
+import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from hexenvs.compiled import Array
 from hexenvs.drawing import renderer
-from hexenvs.interface import Interface
-from hexenvs.options import check_choice
-from hexenvs.registry import make_game
-from hexenvs.single.duels import Duels
+from hexenvs.game import Game
+from hexenvs.game.checks import integers
+from hexenvs.interface import Interface, reset_options
+from hexenvs.options import check_choice, whole_number
+from hexenvs.position import Position, position_of
+from hexenvs.single.env import SingleSeatEnv
+from hexenvs.single.games import SeatedGames
 from hexenvs.vector import check_batch_size
+
+Info = dict[str, Any]
+_BATCH_SETTINGS = ("autoreset_mode", "max_episode_steps", "num_envs", "vectorization_mode")
 
 
 class SingleSeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
-    """Takes the arguments of `SingleSeatEnv`. A finished game restarts in the same step, so no
-    mask is ever empty, and its last observation is in `info["final_obs"]`."""
+    """Behaves as a `SyncVectorEnv` of `SingleSeatEnv`s, whose arguments it takes.
 
-    metadata = renderer.render_metadata() | {
-        "render_modes": ["ansi", "rgb_array", "svg"],
-        "autoreset_mode": AutoresetMode.SAME_STEP,
-    }
+    Args:
+        autoreset_mode: any of Gymnasium's. By default a finished game restarts in the same step,
+            so no mask is ever empty, and `info["illegal_action"]` still tells of its forfeit.
+        max_episode_steps: truncates a game after so many of the learner's steps.
+    """
+
+    metadata = renderer.render_metadata() | {"autoreset_mode": AutoresetMode.SAME_STEP}
 
     def __init__(
         self,
-        game: str,
+        game: str | Game,
         num_envs: int = 1,
         *,
-        opponent: Any = "random",
-        seat: int | str = "random",
-        illegal: str = "forfeit",
-        dtype: str = "float32",
-        channels_first: bool = True,
-        render_mode: str | None = None,
-        **options: Any,
+        autoreset_mode: AutoresetMode | str | None = None,
+        max_episode_steps: int | None = None,
+        **settings: Any,
     ) -> None:
-        self.game, self.num_envs = make_game(game, **options), check_batch_size(num_envs)
-        interface = Interface(illegal, dtype, channels_first)
-        check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
-        self.render_mode = renderer.check_mode(render_mode)
-        self.single_observation_space = interface.plane_space(self.game)
-        self.single_action_space = spaces.Discrete(self.game.num_actions)
+        self.num_envs = check_batch_size(num_envs)
+        self._configure(autoreset_mode, max_episode_steps)
+        first = SingleSeatEnv(game, **settings)
+        self._adopt(first, first._games.repeated(self.num_envs))
+        self.render_mode = first.render_mode
+        self.single_observation_space = first.observation_space
+        self.single_action_space = first.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._duels = Duels(self.game, self.num_envs, interface, opponent, seat)
-        self._started = False
+
+    @property
+    def spec(self) -> Any:
+        return vars(self).get("spec")
+
+    @spec.setter
+    def spec(self, spec: Any) -> None:
+        """`make_vec` sets it. Each game gets the part that would make it alone."""
+        vars(self)["spec"] = spec
+        if spec:
+            own = {key: value for key, value in spec.kwargs.items() if key not in _BATCH_SETTINGS}
+            self.set_attr("spec", dataclasses.replace(spec, kwargs=own))
+
+    def _configure(self, mode: AutoresetMode | str | None, max_steps: int | None) -> None:
+        if not isinstance(mode, AutoresetMode | None):
+            check_choice("autoreset_mode", mode, tuple(each.value for each in AutoresetMode))
+        self.autoreset_mode = AutoresetMode(mode or AutoresetMode.SAME_STEP)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self._reports_old_forfeits = mode is None
+        if max_steps is not None and whole_number("max_episode_steps", max_steps) < 1:
+            raise ValueError(f"max_episode_steps must be 1 or more, not {max_steps}")
+        self._max_steps = max_steps or np.inf
+        self._all = np.arange(self.num_envs)
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self._ended = np.zeros(self.num_envs, np.bool_)
+
+    def _adopt(self, model: SingleSeatEnv, games: SeatedGames) -> None:
+        self._games = model._games = games
+        self.envs = [copy.copy(model) for _ in range(self.num_envs)]
+        """A view of each game. It holds that game's generator, and what `set_attr` gives it."""
+        for env, own in zip(self.envs, self._all[:, None], strict=True):
+            env._own = own
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_duels" in state:  # from the first release, whose games shared one generator
+            games = vars(self).pop("_duels").upgrade(vars(self).pop("_started"))
+            settings = vars(games.interface) | {"render_mode": self.render_mode}
+            model = SingleSeatEnv(vars(self).pop("game"), **settings)
+            model.np_random = self.np_random
+            self._configure(None, None)
+            self._adopt(model, games)
+
+    @property
+    def game(self) -> Game:
+        return self._games.game
+
+    @property
+    def _interface(self) -> Interface:
+        return self._games.interface
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Setting it makes all games draw from it. `get_attr("np_random")` gives each game's."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed = value, -1
+        self.set_attr("np_random", value)
+
+    @property
+    def positions(self) -> Array:
+        """A copy of the positions' raw bytes, as `self.game` takes them."""
+        return self._games.positions(self._all)
+
+    def get_positions(self) -> list[Position]:
+        return [position_of(self.game, position) for position in self.positions]
 
     def set_opponent(self, opponent: Any) -> None:
         """Each game takes the new opponent when it next starts."""
-        self._duels.set_opponent(opponent)
+        self._games.set_opponent(self._all, opponent)
 
     def action_masks(self) -> Array:
-        return self.game.legal(self._duels.positions)
+        return self._games.masks(self._all)
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
-        super().reset(seed=seed)
-        start = self.game.replay((options or {}).get("moves", ()))
-        self._duels.restart(np.arange(self.num_envs), self.np_random, start)
-        self._started = True
-        return self._report(np.zeros(self.num_envs, np.bool_))
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Array, Info]:
+        """Game i is seeded with `seed + i`, or from a list. The options are "moves", and
+        "reset_mask", which says what games to restart."""
+        chosen = reset_options(options, self.game, "moves", "reset_mask")
+        seeds, restarted = self._seeds(seed), self._reset_mask(chosen)
+        games = restarted.nonzero()[0]
+        with self._games.all_or_nothing():
+            if not (restarted | self._games.state.started).all():
+                raise gymnasium.error.ResetNeeded("reset every game once before using reset_mask")
+            super().reset(seed=seeds[0])
+            for index in games:
+                self.envs[index]._seed(seeds[index])
+            self._games.restart(games, self._generator, chosen.get("moves"))
+            self._steps[games], self._ended[games] = 0, False
+            observations, masks = self._observe()
+            return observations, self._info(masks, np.zeros_like(restarted), restarted)
 
-    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        if not self._started:
-            raise gymnasium.error.ResetNeeded("no game is in progress; call reset()")
-        forfeited = self._duels.step(actions, self.np_random)
-        rewards, over, finals = self._duels.rewards(), self._duels.over, {}
-        if over.any():
-            last_views = np.full(self.num_envs, None, object)
-            views, _ = self._duels.observe(over)
-            for index, view in zip(np.flatnonzero(over), views, strict=True):
-                last_views[index] = view
-            no_moves = np.zeros((self.num_envs, self.game.num_actions), np.int8)
-            finals = {
-                "final_obs": last_views,
-                "_final_obs": over,
-                "final_info": self._info(no_moves, forfeited, present=over),
-                "_final_info": over,
-            }
-            self._duels.restart(np.flatnonzero(over), self.np_random)
-        observations, info = self._report(forfeited)
-        return observations, rewards, over.copy(), np.zeros_like(over), info | finals
+    def _seeds(self, seed: Any) -> list[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if not np.ndim(seed):
+            first = whole_number("seed", seed)
+            return list(range(first, first + self.num_envs))
+        if len(seed) != self.num_envs:
+            raise ValueError(f"expected a seed for each of {self.num_envs} games, not {len(seed)}")
+        return [each if each is None else whole_number("seed", each) for each in seed]
 
-    def _report(self, forfeited: Array) -> tuple[Array, dict[str, Any]]:
-        observations, masks = self._duels.observe()
-        return observations, self._info(masks, forfeited, np.ones(self.num_envs, np.bool_))
+    def _reset_mask(self, options: Any) -> Array:
+        mask = np.array(options.get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        if mask.dtype != np.bool_:
+            raise TypeError(f"reset_mask must hold booleans, not {mask.dtype}")
+        if mask.shape != (self.num_envs,) or not mask.any():
+            raise ValueError(f"reset_mask must mark some of {self.num_envs} games, not be {mask}")
+        return mask
 
-    def _info(self, masks: Array, forfeited: Array, present: Array) -> dict[str, Any]:
-        info = {
-            "action_mask": masks,
-            "seat": self._duels.seats.astype(int),
-            "illegal_action": forfeited,
-        }
-        return info | {f"_{key}": present for key in info}
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        """An error, an opponent's too, leaves the whole batch as it was."""
+        chosen, games = integers("actions", actions, self.num_envs), self._games
+        with games.all_or_nothing():
+            resting, forfeited, finals = self._ended, np.zeros_like(self._ended), {}
+            if resting.any():
+                if self.autoreset_mode == AutoresetMode.DISABLED:
+                    problem = f"game {resting.argmax()} has ended; restart it with reset_mask"
+                    raise gymnasium.error.ResetNeeded(problem)
+                games.restart(resting.nonzero()[0], self._generator)
+            playing = (~resting).nonzero()[0]
+            forfeited[playing] = games.step(playing, chosen[playing], self._generator)
+            steps = np.where(resting, 0, self._steps + 1)
+            rewards, terminated = games.rewards(self._all), games.over(self._all)
+            truncated = steps >= self._max_steps
+            ended = terminated | truncated
+            if self.autoreset_mode == AutoresetMode.SAME_STEP and ended.any():
+                finals = self._finals(ended, forfeited)
+                games.restart(ended.nonzero()[0], self._generator)
+                steps[ended], ended = 0, np.zeros_like(ended)
+                forfeited &= self._reports_old_forfeits
+            observations, masks = self._observe()
+            self._steps, self._ended = steps, ended
+            info = self._info(masks, forfeited, np.ones_like(ended)) | finals
+            return observations, rewards, terminated, truncated, info
+
+    def _generator(self, index: int) -> np.random.Generator:
+        return self.envs[index].np_random
+
+    def _observe(self) -> tuple[Array, Array]:
+        if self.render_mode == "human":
+            self.render()
+        return self._games.observe(self._all)
+
+    def _finals(self, ended: Array, forfeited: Array) -> Info:
+        games = ended.nonzero()[0]
+        observations = np.full(self.num_envs, None, object)
+        masks = np.zeros((self.num_envs, self.game.num_actions), np.int8)
+        views, masks[games] = self._games.observe(games)
+        for index, view in zip(games, views, strict=True):
+            observations[index] = view
+        finals = {"final_obs": observations, "final_info": self._info(masks, forfeited, ended)}
+        return finals | {f"_{key}": ended.copy() for key in finals}
+
+    def _info(self, masks: Array, forfeited: Array, present: Array) -> Info:
+        """As Gymnasium batches it: zero for the games that are not `present`."""
+        masks[~present] = 0
+        seats = self._games.state.seats.astype(int) * present
+        info = {"action_mask": masks, "seat": seats, "illegal_action": forfeited.copy()}
+        return info | {f"_{key}": present.copy() for key in info}
+
+    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+        """Call a method of each game's `SingleSeatEnv`, or read an attribute."""
+        found = [getattr(env, name) for env in self.envs]
+        return tuple(each(*arguments, **keywords) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """A list or tuple gives each game its own value."""
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(f"expected {self.num_envs} values, one a game, not {len(values)}")
+        for env, value in zip(self.envs, values, strict=True):
+            setattr(env, name, value)
 
     def render(self) -> tuple[Any, ...]:
-        positions = self._duels.positions
-        return tuple(renderer.render(self.render_mode, self.game, each, None) for each in positions)
+        return self.call("render")
+
+    def close_extras(self, **_keywords: Any) -> None:
+        renderer.close(self.render_mode)

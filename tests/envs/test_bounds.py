@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import hexenvs
+from hexenvs.kernels import unchecked
 
 CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 
@@ -17,7 +18,7 @@ CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 def test_a_deliberate_overrun_raises_at_the_smallest_size():
     game = hexenvs.make_game("tritium", size=3)
     with pytest.raises(IndexError):
-        game.step(game.start(2), np.zeros(1, np.int64))
+        unchecked(game).step(game.start(), np.array([10**6]))
 
 
 @pytest.mark.skipif(CHECKED, reason="already checked")
