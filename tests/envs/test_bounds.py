@@ -18,7 +18,7 @@ CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 def test_a_deliberate_overrun_raises_at_the_smallest_size():
     game = hexenvs.make_game("tritium", size=3)
     with pytest.raises(IndexError):
-        unchecked(game).step(game.start(), np.array([10**6]))
+        unchecked(game).playout(game.start(), np.zeros(0, np.uint64))
 
 
 @pytest.mark.skipif(CHECKED, reason="already checked")
