@@ -27,6 +27,7 @@ def test_suite_passes_with_bounds_checks():
     files = [
         here / "test_bounds.py",
         here / "test_conformance.py",
+        here / "test_tampering.py",
         here.parent / "zero/test_search.py",
     ]
     selected = "smallest or largest or every_game"

@@ -7,6 +7,7 @@ from hexenvs.compiled import Array, Record
 from hexenvs.drawing.canvas import BLACK, MUTED, WHITE, Canvas, LastMove, Line
 from hexenvs.game import Game, Kernels
 from hexenvs.games.hex import planes, rules
+from hexenvs.games.hex.invariant import invariant
 from hexenvs.options import Number, Switch
 from hexenvs.planes import Planes
 from hexenvs.symmetry import Motion
@@ -18,6 +19,7 @@ class Hex(Game):
     credit = "Piet Hein and John Nash"
     known_options = {"size": Number(3, 13, default=7), "pie": Switch(default=False)}
     kernels = Kernels(rules.step, rules.legal, planes.observe, rules.playout, rules.tally)
+    invariant = invariant
     rules_dtype = rules.RULES
     position_dtype = rules.POSITION
     planes = planes.PLANES

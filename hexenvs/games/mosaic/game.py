@@ -5,6 +5,7 @@ from hexenvs.compiled import NOBODY, Array, Record
 from hexenvs.drawing.canvas import BLUE, RED, WHITE, Canvas, Disc, LastMove, Polygon
 from hexenvs.game import Game, Gesture, Kernels
 from hexenvs.games.mosaic import planes, rules
+from hexenvs.games.mosaic.invariant import invariant
 from hexenvs.games.mosaic.rules import FLIP_PLANE, PLACE_PLANE
 from hexenvs.options import Number
 from hexenvs.planes import Planes
@@ -16,6 +17,7 @@ class Mosaic(Game):
     credit = "Mark Steere, 2009"
     known_options = {"size": Number(3, 9, default=5)}
     kernels = Kernels(rules.step, rules.legal, planes.observe, rules.playout, rules.tally)
+    invariant = invariant
     rules_dtype = rules.RULES
     position_dtype = rules.POSITION
     planes = planes.PLANES

@@ -18,6 +18,7 @@ from hexenvs.drawing.canvas import (
 )
 from hexenvs.game import Game, Gesture, Kernels
 from hexenvs.games.trianglos import planes, rules
+from hexenvs.games.trianglos.invariant import invariant
 from hexenvs.games.trianglos.planes import TRIANGLES
 from hexenvs.games.trianglos.rules import FIRST_TRIANGLE_PLANE, PLACE_PLANE
 from hexenvs.options import Number, Switch
@@ -48,6 +49,7 @@ class Trianglos(Game):
         "max_steps": Number(10, 10_000, default=None),
     }
     kernels = Kernels(rules.step, rules.legal, planes.observe, rules.playout, rules.tally)
+    invariant = invariant
     rules_dtype = rules.RULES
     position_dtype = rules.POSITION
     planes = planes.PLANES

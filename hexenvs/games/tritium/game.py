@@ -19,6 +19,7 @@ from hexenvs.drawing.canvas import (
 )
 from hexenvs.game import Game, Gesture, Kernels
 from hexenvs.games.tritium import planes, rules
+from hexenvs.games.tritium.invariant import invariant
 from hexenvs.games.tritium.rules import COLOURS, FLAG_PLANE, NO_TILE
 from hexenvs.options import Number, Switch
 from hexenvs.planes import Planes
@@ -35,6 +36,7 @@ class Tritium(Game):
     credit = "Noé Falzon, 2024"
     known_options = {"size": Number(3, 9, default=5), "short_form": Switch(default=False)}
     kernels = Kernels(rules.step, rules.legal, planes.observe, rules.playout, rules.tally)
+    invariant = invariant
     rules_dtype = rules.RULES
     position_dtype = rules.POSITION
     planes = planes.PLANES

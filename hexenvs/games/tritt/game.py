@@ -15,6 +15,7 @@ from hexenvs.drawing.canvas import (
 )
 from hexenvs.game import Game, Gesture, Kernels
 from hexenvs.games.tritt import planes, rules
+from hexenvs.games.tritt.invariant import invariant
 from hexenvs.games.tritt.rules import FIRST_SLIDE_PLANE, FREE, MAX_PIECES
 from hexenvs.options import Number
 from hexenvs.planes import Planes
@@ -26,6 +27,7 @@ class Tritt(Game):
     credit = "Néstor Romeral Andrés, 2016"
     known_options = {"size": Number(3, 9, default=6), "pieces": Number(1, MAX_PIECES, default=10)}
     kernels = Kernels(rules.step, rules.legal, planes.observe, rules.playout, rules.tally)
+    invariant = invariant
     rules_dtype = rules.RULES
     position_dtype = rules.POSITION
     planes = planes.PLANES
