@@ -31,6 +31,8 @@ class Number:
     low: int
     high: int
     default: int | None
+    help: str = ""
+    """What it does, in one line for the play page."""
 
     @property
     def choices(self) -> str:
@@ -45,6 +47,7 @@ class Number:
 @dataclass(frozen=True)
 class Switch:
     default: bool
+    help: str = ""
     choices = "true or false"
 
     def accept(self, value: object) -> int | None:

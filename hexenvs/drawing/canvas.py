@@ -11,7 +11,7 @@ from hexenvs.compiled import Record
 Point = tuple[float, float]
 
 # From Okabe and Ito's palette for colour-blind readers, adjusted to differ in grey too.
-ORANGE, GREEN, BLUE, RED, PURPLE = "#f0a81e", "#009e73", "#0060a0", "#e8743b", "#4b2a7b"
+ORANGE, GREEN, BLUE, RED, PURPLE = "#f0a81e", "#009e73", "#0060a0", "#e8403a", "#4b2a7b"
 BLACK, WHITE, PAPER, CELL, RULE, MUTED = (
     "#1c1c1c",
     "#ffffff",

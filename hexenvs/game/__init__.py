@@ -8,7 +8,7 @@ from hexenvs.game.rules import Kernels, random_actions
 __all__ = ["Game", "Gesture", "Kernels", "random_actions"]
 
 
-class Game(Notation, Presentation, Geometry):
+class Game(Presentation, Notation, Geometry):
     """One game under one set of options. It holds no game in progress and never changes.
 
     A position is a row of bytes and a batch is a C-contiguous (N, bytes) uint8 array. The

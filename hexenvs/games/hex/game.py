@@ -3,9 +3,10 @@
 import numpy as np
 
 from hexenvs.board import Board
-from hexenvs.compiled import Array, Record
+from hexenvs.compiled import RESULT_BYTE, SEAT_0_WON, Array, Record
 from hexenvs.drawing.canvas import BLACK, MUTED, WHITE, Canvas, LastMove, Line
 from hexenvs.game import Game, Kernels
+from hexenvs.game.presentation import Lesson
 from hexenvs.games.hex import planes, rules
 from hexenvs.games.hex.invariant import invariant
 from hexenvs.options import Number, Switch
@@ -17,7 +18,10 @@ class Hex(Game):
     name = "hex"
     title = "Hex"
     credit = "Piet Hein and John Nash"
-    known_options = {"size": Number(3, 13, default=7), "pie": Switch(default=False)}
+    known_options = {
+        "size": Number(3, 13, default=7, help="Cells along each side of the board."),
+        "pie": Switch(default=False, help="White may take over Black's first stone."),
+    }
     kernels = Kernels(rules.step, rules.legal, planes.observe, rules.playout, rules.tally)
     invariant = invariant
     rules_dtype = rules.RULES
@@ -33,6 +37,20 @@ class Hex(Game):
         With the pie option, White's first move may be a swap: the stone is mirrored in the long
         diagonal and becomes White's.
     """
+    lessons = (
+        Lesson(
+            "Place a stone",
+            "Take turns to put a stone on any empty cell. Stones never move.",
+            "c2 b3 c3",
+            {"size": 4},
+        ),
+        Lesson(
+            "Join your edges",
+            "Black wins by joining the top to the bottom, as here. White joins left to right.",
+            "c2 b3 c3 d2 c1 c4 b4",
+            {"size": 4},
+        ),
+    )
 
     def make_board(self) -> Board:
         return Board.rhombus(self.options["size"])
@@ -52,6 +70,11 @@ class Hex(Game):
 
     def status(self, position: Record) -> list[str]:
         return ["Black joins top to bottom, White left to right"]
+
+    def explain_ending(self, position: Array) -> list[str]:
+        if position[RESULT_BYTE] == SEAT_0_WON:
+            return ["Black's stones join the top edge to the bottom."]
+        return ["White's stones join the left edge to the right."]
 
     def paint(self, canvas: Canvas, position: Array, last: LastMove | None) -> None:
         """The border is in the colour of the seat that has to reach it."""

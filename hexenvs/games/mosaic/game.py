@@ -1,9 +1,12 @@
 """Mosaic's options, notation and pictures."""
 
+from collections.abc import Sequence
+
 from hexenvs.board import NOWHERE
 from hexenvs.compiled import NOBODY, Array, Record
 from hexenvs.drawing.canvas import BLUE, RED, WHITE, Canvas, Disc, LastMove, Polygon
 from hexenvs.game import Game, Gesture, Kernels
+from hexenvs.game.presentation import Lesson, listed
 from hexenvs.games.mosaic import planes, rules
 from hexenvs.games.mosaic.invariant import invariant
 from hexenvs.games.mosaic.rules import FLIP_PLANE, PLACE_PLANE
@@ -15,7 +18,7 @@ class Mosaic(Game):
     name = "mosaic"
     title = "Mosaic"
     credit = "Mark Steere, 2009"
-    known_options = {"size": Number(3, 9, default=5)}
+    known_options = {"size": Number(3, 9, default=5, help="Cells along each side of the board.")}
     kernels = Kernels(rules.step, rules.legal, planes.observe, rules.playout, rules.tally)
     invariant = invariant
     rules_dtype = rules.RULES
@@ -36,6 +39,33 @@ class Mosaic(Game):
 
         The game ends when neither of you can move, and more tiles wins. Click a cell to play.
     """
+    lessons = (
+        Lesson(
+            "Place a tile",
+            "It must touch an enemy tile, or no tile at all, and may not join two of your groups.",
+            "c2 c3 b2 d1 d4",
+            {"size": 3},
+        ),
+        Lesson(
+            "Or flip one",
+            "Flip an enemy tile if that joins groups of yours, and leaves fewer groups on the "
+            "board in all.",
+            "c2 c3 b2 d1 d4 xc2",
+            {"size": 3},
+        ),
+        Lesson(
+            "Keep flipping",
+            "While another flip lies next to a tile that you flipped this turn, you must make one.",
+            "c2 a2 e3 c3 a3 b1 b3 b4 d2 xa3 xb3",
+            {"size": 3},
+        ),
+        Lesson(
+            "More tiles wins",
+            "The game ends when neither side can place or flip. Here Blue wins by 10 to 9.",
+            "a1 e2 e1 b4 c5 b2 d2 d3 c4 a2 d4 c2 b3 xd2 d1 e3 a3 xa3 b1 c1 xc1 c3",
+            {"size": 3},
+        ),
+    )
 
     def set_up(self, tables: Record, start: Record) -> None:
         start["owner"] = NOBODY
@@ -75,6 +105,27 @@ class Mosaic(Game):
     def seats(self, position: Record) -> tuple[tuple[str, str], tuple[str, str]]:
         return ("Red", RED), ("Blue", BLUE)
 
+    def explain_ending(self, position: Array) -> list[str]:
+        red, blue = self.fields(position)["tiles"].tolist()
+        return [
+            "Neither side could place or flip a tile.",
+            f"Each tile is a point: Red has {red} and Blue has {blue}.",
+        ]
+
+    def describe_turn(self, position: Array, turn: Sequence[LastMove]) -> str:
+        verb = "flipped" if turn[0].plane == FLIP_PLANE else "placed a tile on"
+        return f"{verb} {listed(self.board.names[move.cell] for move in turn)}"
+
+    def prompt(self, position: Record, clicks: int) -> str:
+        if position["flipping"]:
+            return "You must flip again: choose a ringed tile."
+        return "Choose a ringed cell to place a tile, or a ringed tile to flip it."
+
+    def broken_gesture(self, position: Array, tool: str, cells: Sequence[int]) -> str:
+        fields = self.fields(position)
+        is_enemy = fields["owner"][cells[0]] == 1 - fields["seat"]
+        return self.broken_rule(fields, FLIP_PLANE if is_enemy else PLACE_PLANE, cells[0])
+
     def gesture(self, position: Record, plane: int, cell: int) -> Gesture:
         return Gesture("", (cell,))
 
@@ -87,4 +138,13 @@ class Mosaic(Game):
                 dot = Disc(canvas.centres[cell], 0.08, WHITE)
                 canvas.add(dot if owner else Polygon(canvas.corners(cell, 3, 0.12), WHITE))
         for cell in {*fields["flipped"].nonzero()[0].tolist(), *([last.cell] if last else [])}:
+            canvas.mark(cell)
+
+    def paint_turn(self, canvas: Canvas, position: Array, turn: Sequence[LastMove]) -> None:
+        """A flipped tile keeps a corner of its old colour."""
+        self.paint(canvas, position, None)
+        for before, plane, cell in turn:
+            if plane == FLIP_PLANE:
+                top, right, *_, left = canvas.corners(cell, 6, 0.54)
+                canvas.add(Polygon((left, top, right), (RED, BLUE)[before["owner"][cell]]))
             canvas.mark(cell)

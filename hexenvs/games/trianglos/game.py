@@ -1,6 +1,7 @@
 """Trianglos's options, notation and pictures."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hexenvs.compiled import NOBODY, Array, Record
@@ -17,6 +18,7 @@ from hexenvs.drawing.canvas import (
     Text,
 )
 from hexenvs.game import Game, Gesture, Kernels
+from hexenvs.game.presentation import Lesson, listed
 from hexenvs.games.trianglos import planes, rules
 from hexenvs.games.trianglos.invariant import invariant
 from hexenvs.games.trianglos.planes import TRIANGLES
@@ -42,11 +44,17 @@ class Trianglos(Game):
     title = "Trianglos"
     credit = "designer not named in the published description"
     known_options = {
-        "size": Number(3, 9, default=6),
-        "pie": Switch(default=True),
-        "friends_block": Switch(default=True),
-        "stall_limit": Number(2, 100, default=30),
-        "max_steps": Number(10, 10_000, default=None),
+        "size": Number(3, 9, default=6, help="Cells along each side; 5 to 7 are usual."),
+        "pie": Switch(default=True, help="The second player may swap sides as a first move."),
+        "friends_block": Switch(
+            default=True, help="A line of sight ends at the first stone of your own."
+        ),
+        "stall_limit": Number(
+            2, 100, default=30, help="Moves in a row, placing and taking nothing, that end a game."
+        ),
+        "max_steps": Number(
+            10, 10_000, default=None, help="The most moves in a game; by default, 8 for each cell."
+        ),
     }
     kernels = Kernels(rules.step, rules.legal, planes.observe, rules.playout, rules.tally)
     invariant = invariant
@@ -72,6 +80,35 @@ class Trianglos(Game):
 
         Click an empty cell to place. For a triangle, click A, then B, then D.
     """
+    lessons = (
+        Lesson(
+            "Place a stone",
+            "It may touch your own stones, but may not see one across a gap along a line, unless "
+            "an enemy stone is in the gap.",
+            "c1 c3 c5",
+            {"size": 3},
+        ),
+        Lesson(
+            "Or move a triangle",
+            "Of two stones in line, one moves straight away from the other. That one then moves "
+            "to the third corner of an equilateral triangle, and must see further from there.",
+            "a1 e3 a2 e2 a2>a3,a1>c3",
+            {"size": 3},
+        ),
+        Lesson(
+            "Capture",
+            "You take the enemy stones in the triangle that are no nearer the centre than its "
+            "third corner.",
+            "d2 c5 d3 d4 e1 d4>e3,c5>c3",
+            {"size": 3},
+        ),
+        Lesson(
+            "More stones wins",
+            "Two passes end the game. Whoever placed last gets half a point more.",
+            "c1 d1 d2 b3 d3 b4 a2 a1 e3 e2 e1 c5 a3 c4 d4 pass pass",
+            {"size": 3},
+        ),
+    )
 
     def set_up(self, tables: Record, start: Record) -> None:
         tables["max_steps"] = self.options.setdefault("max_steps", 8 * self.board.cells)
@@ -160,6 +197,60 @@ class Trianglos(Game):
             "stall rule" if fields["quiet_steps"] == self.options["stall_limit"] else "step limit"
         )
 
+    def explain_ending(self, position: Array) -> list[str]:
+        fields, options = self.fields(position), self.options
+        rule = {
+            "two passes": "Neither side could place or move, so both passed.",
+            "stall rule": f"{options['stall_limit']} moves in a row placed and captured nothing.",
+            "step limit": f"The game reached its limit of {options['max_steps']} moves.",
+        }
+        sentences = [rule[self.ending(position)]]
+        for seat, name in enumerate(self.side_names(fields)):
+            stones, placed_last = int(fields["stones"][seat]), int(fields["last_placer"] == seat)
+            half = ", and a half for placing last" * placed_last
+            sentences.append(f"{name} scores {stones + placed_last / 2:g}: a point a stone{half}.")
+        return sentences
+
+    def _captured(self, position: Array, move: LastMove) -> list[int]:
+        was_enemy = move.before["stone"] == 1 - move.before["seat"]
+        emptied = was_enemy & (self.fields(position)["stone"] == NOBODY)
+        return list(emptied.nonzero()[0].tolist())
+
+    def describe_turn(self, position: Array, turn: Sequence[LastMove]) -> str:
+        names, move = self.board.names, turn[-1]
+        if move.plane == PLACE_PLANE:
+            return f"placed a stone on {names[move.cell]}"
+        text = "moved {} to {} and {} to {}".format(*(names[end] for end in self.triangle(*move)))
+        captured = [names[cell] for cell in self._captured(position, move)]
+        return f"{text}, capturing {listed(captured)}" if captured else text
+
+    def prompt(self, position: Record, clicks: int) -> str:
+        return (
+            "Choose a ringed cell to place a stone, or a ringed stone to move a triangle.",
+            "Now choose where this stone goes.",
+            "Now choose the triangle's third corner, where its partner goes.",
+        )[clicks]
+
+    def broken_gesture(self, position: Array, tool: str, cells: Sequence[int]) -> str:
+        fields, names = self.fields(position), self.board.names
+        a, target = cells[0], cells[-1]
+        if len(cells) == 1:
+            if self._friends(fields, [a]):
+                return f"the stone on {names[a]} cannot start a triangle"
+            return self.broken_rule(fields, PLACE_PLANE, a)
+        if fields["stone"][target] != NOBODY:
+            return f"{names[target]} is occupied"
+        try:
+            away, _ = self.board.line(a, cells[1])
+            if not (partners := self._friends(fields, self.board.ray(a, (away + 3) % 6))):
+                return f"the stone on {names[a]} must move straight away from another of yours"
+            if len(cells) == 2:
+                return f"no legal triangle has the side {names[partners[0]]} to {names[target]}"
+            move = f"{names[a]}>{names[cells[1]]},{names[partners[0]]}>{names[target]}"
+            return self.broken_rule(fields, *self.read_move(fields, move))
+        except ValueError as error:
+            return str(error)
+
     def seats(self, position: Record) -> tuple[tuple[str, str], tuple[str, str]]:
         black, white = ("Black", BLACK), ("White", WHITE)
         return (white, black) if position["swapped"] else (black, white)
@@ -178,7 +269,9 @@ class Trianglos(Game):
             canvas.outline(corners, 0.06, MUTED)
             canvas.add(*(Disc(canvas.centres[left], 0.16, MUTED) for left in (a, c)))
             canvas.mark(b)
-            emptied = (last.before["stone"] != NOBODY) & (self.fields(position)["stone"] == NOBODY)
-            for captured in set(emptied.nonzero()[0].tolist()) - {a, c}:
+            for captured in self._captured(position, last):
                 canvas.add(Text(canvas.centres[captured], "x", 0.6, RED))
         super().paint(canvas, position, last)
+
+    def paint_turn(self, canvas: Canvas, position: Array, turn: Sequence[LastMove]) -> None:
+        self.paint(canvas, position, turn[-1] if turn else None)

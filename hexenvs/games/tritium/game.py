@@ -1,6 +1,6 @@
 """Tritium's options, notation and pictures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from hexenvs.compiled import NOBODY, Array, Record
@@ -18,6 +18,7 @@ from hexenvs.drawing.canvas import (
     Polygon,
 )
 from hexenvs.game import Game, Gesture, Kernels
+from hexenvs.game.presentation import Lesson, listed
 from hexenvs.games.tritium import planes, rules
 from hexenvs.games.tritium.invariant import invariant
 from hexenvs.games.tritium.rules import COLOURS, FLAG_PLANE, NO_TILE
@@ -34,7 +35,12 @@ class Tritium(Game):
     name = "tritium"
     title = "Tritium"
     credit = "Noé Falzon, 2024"
-    known_options = {"size": Number(3, 9, default=5), "short_form": Switch(default=False)}
+    known_options = {
+        "size": Number(3, 9, default=5, help="Cells along each side of the board."),
+        "short_form": Switch(
+            default=False, help="Three flags each from the start, and no more. For sizes 4 and 5."
+        ),
+    }
     kernels = Kernels(rules.step, rules.legal, planes.observe, rules.playout, rules.tally)
     invariant = invariant
     rules_dtype = rules.RULES
@@ -57,6 +63,31 @@ class Tritium(Game):
 
         To play, pick a colour and click an empty cell, or click a tile to flag its region.
     """
+    lessons = (
+        Lesson(
+            "Lay a tile",
+            "Put a tile of any colour on an empty cell. Tiles belong to nobody. Those of one "
+            "colour that touch make a region.",
+            "orange-d1 green-b3 orange-c1 purple-e3 orange-d2",
+            {"size": 3},
+        ),
+        Lesson(
+            "Or flag a region",
+            "Put your flag on a region that has none. You get a new flag only when your opponent "
+            "has used theirs too.",
+            "orange-d1 green-b3 orange-c1 purple-e3 orange-d2 green-b4 flag-d1",
+            {"size": 3},
+        ),
+        Lesson(
+            "Merge, and outflag",
+            "Flagged regions can grow and merge. When nobody can move, each region's tiles score "
+            "for the side with more flags in it. Here Black takes 6, with two flags to one.",
+            "orange-d1 orange-a1 flag-d1 flag-a1 orange-e2 green-b4 flag-e2 orange-c1 "
+            "orange-b1 orange-d2",
+            {"size": 3},
+        ),
+    )
+    tool_colours = dict(zip(COLOURS, _PAINTS, strict=True))
 
     def set_up(self, tables: Record, start: Record) -> None:
         rules.set_up(self.options["size"], tables, start)
@@ -97,17 +128,57 @@ class Tritium(Game):
 
     def status(self, position: Record) -> list[str]:
         supply = zip(COLOURS, position["supply"], strict=True)
+        names = self.side_names(position)
+        flags = zip(names, position["ready_flags"], strict=True)
         lines = [
             "supply: " + ", ".join(f"{count} {colour}" for colour, count in supply),
-            "ready flags: {} - {}".format(*position["ready_flags"]),
+            "ready flags: " + ", ".join(f"{name} {count}" for name, count in flags),
         ]
         if position["first_flagger"] != NOBODY:
-            lines.append(f"first flag: seat {position['first_flagger']}")
+            lines.append(f"first flag: {names[position['first_flagger']]}")
         return lines
 
     def ending(self, position: Array) -> str:
         first, second = self.tally(position[None])[0][0]
         return "first flag, on equal scores" if first == second else "higher score"
+
+    def explain_ending(self, position: Array) -> list[str]:
+        fields = self.fields(position)
+        names, (scores, owners) = self.side_names(fields), self.tally(position[None])
+        sentences = ["Neither side had a tile or a flag left to play, so both passed."]
+        for seat, name in enumerate(names):
+            regions = set(fields["region"][: self.board.cells][owners[0] == seat].tolist())
+            sizes = [(fields["region_size"][root], fields["tile"][root]) for root in regions]
+            parts = [f"{size} {COLOURS[tile]}" for size, tile in sorted(sizes, reverse=True)]
+            sentences.append(
+                f"{name} scores {scores[0, seat]:g}, in regions where it has more flags: "
+                f"{' + '.join(parts) or 'none'}."
+            )
+        if scores[0, 0] == scores[0, 1]:
+            loser = names[fields["first_flagger"]]
+            sentences.append(f"On equal scores {loser} loses, for having played the first flag.")
+        return sentences
+
+    def describe_turn(self, position: Array, turn: Sequence[LastMove]) -> str:
+        return listed(
+            f"flagged the {COLOURS[before['tile'][cell]]} region at {self.board.names[cell]}"
+            if plane == FLAG_PLANE
+            else f"laid {COLOURS[plane]} on {self.board.names[cell]}"
+            for before, plane, cell in turn
+        )
+
+    def prompt(self, position: Record, clicks: int) -> str:
+        if not position["supply"].any():
+            return "Choose a tile to flag its region."
+        flag = ", or choose a tile to flag its region" * bool(
+            position["ready_flags"][position["seat"]]
+        )
+        return f"Pick a colour and an empty cell{flag}."
+
+    def broken_gesture(self, position: Array, tool: str, cells: Sequence[int]) -> str:
+        fields = self.fields(position)
+        lays = fields["tile"][cells[0]] == NO_TILE and tool in COLOURS
+        return self.broken_rule(fields, COLOURS.index(tool) if lays else FLAG_PLANE, cells[0])
 
     def gesture(self, position: Record, plane: int, cell: int) -> Gesture:
         return Gesture("" if plane == FLAG_PLANE else COLOURS[plane], (cell,))
@@ -131,3 +202,17 @@ class Tritium(Game):
             canvas.add(Line(top, foot, 0.04, edge), Polygon(pennant, edge))
         if last:
             canvas.mark(last.cell)
+
+    def paint_turn(self, canvas: Canvas, position: Array, turn: Sequence[LastMove]) -> None:
+        """Each region that scores is edged in the colour of its side."""
+        self.paint(canvas, position, None)
+        fields = self.fields(position)
+        regions, seats = fields["region"], self.seats(fields)
+        for cell, owner in enumerate(self.tally(position[None])[1][0]):
+            corners = canvas.corners(cell, 6, 0.535)
+            for direction, neighbour in enumerate(self.board.neighbours[cell].tolist()):
+                if owner != NOBODY and regions[neighbour] != regions[cell]:
+                    edge = corners[1 - direction], corners[2 - direction]
+                    canvas.add(Line(*edge, 0.08, seats[owner][1]))
+        for move in turn:
+            canvas.mark(move.cell)

@@ -1,11 +1,14 @@
 """TRITT Reloaded's options, notation and pictures."""
 
+from collections.abc import Sequence
+
 from hexenvs.board import AXES, DIRECTIONS, NOWHERE
-from hexenvs.compiled import SEAT_0_WON, Array, Record
+from hexenvs.compiled import NOBODY, SEAT_0_WON, Array, Record
 from hexenvs.drawing.canvas import (
     BLACK,
     BLUE,
     HIGHLIGHT,
+    MUTED,
     ORANGE,
     WHITE,
     Canvas,
@@ -14,6 +17,7 @@ from hexenvs.drawing.canvas import (
     Line,
 )
 from hexenvs.game import Game, Gesture, Kernels
+from hexenvs.game.presentation import Lesson, listed
 from hexenvs.games.tritt import planes, rules
 from hexenvs.games.tritt.invariant import invariant
 from hexenvs.games.tritt.rules import FIRST_SLIDE_PLANE, FREE, MAX_PIECES
@@ -25,7 +29,10 @@ class Tritt(Game):
     name = "tritt"
     title = "TRITT Reloaded"
     credit = "Néstor Romeral Andrés, 2016"
-    known_options = {"size": Number(3, 9, default=6), "pieces": Number(1, MAX_PIECES, default=10)}
+    known_options = {
+        "size": Number(3, 9, default=6, help="Dots along each side of the board."),
+        "pieces": Number(1, MAX_PIECES, default=10, help="Trittons that each side has to enter."),
+    }
     kernels = Kernels(rules.step, rules.legal, planes.observe, rules.playout, rules.tally)
     invariant = invariant
     rules_dtype = rules.RULES
@@ -48,6 +55,28 @@ class Tritt(Game):
         To enter, click the middle dot and then an end. To slide, click the tritton's middle and
         then where that middle should stop.
     """
+    lessons = (
+        Lesson(
+            "Enter a tritton",
+            "Yours have your colour in the middle. Entering may not make a line: three dots of "
+            "one colour in a row. If you cannot enter one, you lose.",
+            "d2-d4",
+            {"size": 3},
+        ),
+        Lesson(
+            "Then slide one of theirs",
+            "You may slide one of your opponent's trittons along its length, over free dots.",
+            "c1-c3 a1-a3 c2>c4",
+            {"size": 3},
+        ),
+        Lesson(
+            "Slide into a line",
+            "A slide that makes a line of your colour wins, as Orange's does here. One that makes "
+            "a line of your opponent's colour loses.",
+            "a2-c4 e4-g4 pass a1-c1 f4>c3",
+            {"size": 4},
+        ),
+    )
 
     def set_up(self, tables: Record, start: Record) -> None:
         self._dots = rules.dots_of(self.board.coordinates)
@@ -122,7 +151,8 @@ class Tritt(Game):
         return glyphs
 
     def status(self, position: Record) -> list[str]:
-        lines = ["trittons left: {} - {}".format(*(self.options["pieces"] - position["entered"]))]
+        left = self.options["pieces"] - position["entered"]
+        lines = ["trittons left: Orange {}, Blue {}".format(*left)]
         if position["sliding"]:
             lines.append("slide an opponent's tritton, or pass")
         return lines
@@ -135,6 +165,67 @@ class Tritt(Game):
         out_of_pieces = fields["entered"][fields["seat"]] == self.options["pieces"]
         return "no tritton left" if out_of_pieces else "no room to enter"
 
+    def _lines(self, position: Array) -> list[tuple[int, int, int]]:
+        """The colour and the two ends of each three dots in a row."""
+        colours = self.tally(position[None])[1][0].tolist()
+        return [
+            (colour, ends[0], ends[1])
+            for middle, colour in enumerate(colours)
+            for ends in (self._ends(axis, middle) for axis in range(3))
+            if colour != NOBODY and NOWHERE not in ends
+            if colours[ends[0]] == colours[ends[1]] == colour
+        ]
+
+    def explain_ending(self, position: Array) -> list[str]:
+        fields = self.fields(position)
+        names, winner = self.side_names(fields), int(fields["result"]) - SEAT_0_WON
+        loser, ending = names[1 - winner], self.ending(position)
+        if ending == "no tritton left":
+            return [f"{loser} had no tritton left to enter, which loses."]
+        if ending == "no room to enter":
+            return [f"{loser} had nowhere to enter a tritton without making a line, which loses."]
+        first, last = next(ends for colour, *ends in self._lines(position) if colour == winner)
+        line = f"{self.board.names[first]} to {self.board.names[last]}"
+        if ending == "slid into a losing line":
+            return [f"{loser}'s slide made a line for {names[winner]}, {line}, which loses."]
+        return [f"{names[winner]}'s slide made a line of its own colour, {line}, which wins."]
+
+    def describe_turn(self, position: Array, turn: Sequence[LastMove]) -> str:
+        return listed(
+            f"entered {self.write_move(*move)}"
+            if move.plane < FIRST_SLIDE_PLANE
+            else "slid a tritton from {} to {}".format(*self.write_move(*move).split(">"))
+            for move in turn
+        )
+
+    def prompt(self, position: Record, clicks: int) -> str:
+        if not position["sliding"]:
+            return (
+                "Now choose one of its ends." if clicks else "Enter a tritton: choose its middle."
+            )
+        if clicks:
+            return "Now choose where its middle stops."
+        return "Choose the middle of an opponent's tritton to slide it, or pass."
+
+    def broken_gesture(self, position: Array, tool: str, cells: Sequence[int]) -> str:
+        fields, names = self.fields(position), [self.board.names[cell] for cell in cells]
+        if fields["sliding"] and len(cells) == 1:
+            if cells[0] in self.trittons(fields, 1 - fields["seat"]):
+                return "that tritton has no room to slide"
+            return f"{names[0]} is not the middle of an opponent's tritton"
+        if fields["sliding"]:
+            try:
+                return self.broken_rule(fields, *self.read_move(fields, ">".join(names)))
+            except ValueError as error:
+                return str(error)
+        if len(cells) == 1:
+            reasons = (self.broken_rule(fields, axis, cells[0]) for axis in range(3))
+            return ", and ".join(dict.fromkeys(reasons))
+        for axis in range(3):
+            if cells[1] in self._ends(axis, cells[0]):
+                return self.broken_rule(fields, axis, cells[0])
+        return f"an end lies next to the middle, {names[0]}"
+
     def seats(self, position: Record) -> tuple[tuple[str, str], tuple[str, str]]:
         return ("Orange", ORANGE), ("Blue", BLUE)
 
@@ -146,17 +237,24 @@ class Tritt(Game):
         return Gesture("", (start, cell))
 
     def paint(self, canvas: Canvas, position: Array, last: LastMove | None) -> None:
+        self.paint_turn(canvas, position, [last] if last else [])
+
+    def paint_turn(self, canvas: Canvas, position: Array, turn: Sequence[LastMove]) -> None:
         centres, colours = canvas.centres, (ORANGE, BLUE)
-        if last:
-            ends = self._ends(last.plane % 3, last.cell)
-            canvas.add(Line(centres[ends[0]], centres[ends[1]], 0.98, HIGHLIGHT))
-            if last.plane >= FIRST_SLIDE_PLANE:
-                start = self._slider(last.before, last.plane - FIRST_SLIDE_PLANE, last.cell)
+        for before, plane, cell in turn:
+            first, second = (centres[end] for end in self._ends(plane % 3, cell))
+            canvas.add(Line(first, second, 0.98, HIGHLIGHT))
+            if plane >= FIRST_SLIDE_PLANE:
+                start = self._slider(before, plane - FIRST_SLIDE_PLANE, cell)
                 assert start is not None
-                canvas.add(Line(centres[start], centres[last.cell], 0.36, HIGHLIGHT))
+                canvas.add(Line(centres[start], centres[cell], 0.36, HIGHLIGHT))
+                canvas.add(Disc(centres[start], 0.16, MUTED))
         for owner in range(2):
             for middle, axis in self.trittons(self.fields(position), owner).items():
                 first, second = (centres[end] for end in self._ends(axis, middle))
                 canvas.add(Line(first, second, 0.78, BLACK), Line(first, second, 0.71, WHITE))
                 canvas.add(Disc(centres[middle], 0.31, colours[owner]))
                 canvas.add(*(Disc(end, 0.27, colours[1 - owner]) for end in (first, second)))
+        for colour, *ends in self._lines(position):
+            first, second = (centres[end] for end in ends)
+            canvas.add(Line(first, second, 0.2, BLACK), Line(first, second, 0.13, colours[colour]))
