@@ -68,7 +68,7 @@ def gumbel_search(simulations: int, games: int = 256, name: str = "hex", size: i
     logits = np.zeros((games, game.num_actions), np.float32)
 
     def evaluate(planes):
-        return logits[: len(planes)], np.zeros((len(planes), 2), np.float32)
+        return logits[: len(planes)], np.zeros(len(planes), np.float32), None
 
     search = GuidedSearch(game, evaluate, SearchConfig(), skip_forced=False)
 

@@ -58,7 +58,8 @@ def test_8_bit_inference_is_close_to_float(name, channels):
     network, planes = random_network(game, shape), observations(game)
     quantised = QuantisedEvaluator(game, shape)
     quantised.load(weights_of(network))
-    for rough, exact in zip(quantised(planes), TorchEvaluator(network, CPU)(planes), strict=True):
+    outputs = quantised(planes), TorchEvaluator(network, CPU)(planes)
+    for rough, exact in zip(*((logits, np.stack(rest)) for logits, *rest in outputs), strict=True):
         assert np.abs(rough - exact).max() < 0.03 * np.abs(exact).max()
 
 

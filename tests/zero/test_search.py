@@ -16,7 +16,7 @@ def blind_search(game, logits=None, root_temperature=1.0, **settings):
 
     def evaluate(planes):
         rows = first_calls.pop() if first_calls else np.zeros(game.num_actions, np.float32)
-        return np.tile(rows, (len(planes), 1)), np.zeros((len(planes), 2), np.float32)
+        return np.tile(rows, (len(planes), 1)), np.zeros(len(planes), np.float32), None
 
     config = SearchConfig(**settings)
     return GuidedSearch(

@@ -75,9 +75,9 @@ class TrainedAgent(Agent):
             planes = np.rint(planes * FULL)
         if not (planes.min() >= 0 and planes.max() <= FULL):
             raise HexzeroError("observations go from 0 to 1 as floats, or to 127 as integers")
-        logits, values = self.prepare(game).evaluate(np.array(planes, np.int8, order="C"))
+        logits, values, _ = self.prepare(game).evaluate(np.array(planes, np.int8, order="C"))
         policy = torch.from_numpy(np.where(masks, logits, -np.inf)).softmax(dim=1)
-        return policy.numpy(), values[:, 0]
+        return policy.numpy(), values
 
     def _game_with(self, mask_shape: tuple[int, ...]) -> Game:
         """The agent's game on the board that has this many actions."""

@@ -9,6 +9,7 @@ from hexenvs import Game
 from hexenvs.kernels import FULL
 from hexzero.config import NetworkConfig
 from hexzero.errors import HexzeroError
+from hexzero.nn.device import isolated
 from hexzero.nn.network import Network, Prediction
 
 Factory = Callable[[Game], nn.Module]
@@ -46,7 +47,7 @@ def build_network(
 
     The first weights are drawn from a copy of torch's generator.
     """
-    with torch.random.fork_rng(devices=[]), torch.device("cpu"), torch.inference_mode(False):
+    with torch.random.fork_rng(devices=[]), isolated():
         network = _Adapter(factory(game), game) if factory else Network(game, shape, device)
         return network.to(device, torch.float32)
 

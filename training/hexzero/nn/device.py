@@ -1,6 +1,7 @@
 """Choosing a device, and moving work to it."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 from torch import Tensor
@@ -40,3 +41,23 @@ def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.autocast("cuda", torch.bfloat16)
     return nullcontext()
+
+
+@contextmanager
+def isolated(device: torch.device = CPU) -> Iterator[None]:
+    """Work on one thread, without gradients or the caller's autocast, and restore their settings.
+
+    OpenMP's threads do not survive a fork, so a child that asked for them would wait for ever.
+    """
+    threads = torch.get_num_threads()
+    if threads > 1:
+        torch.set_num_threads(1)
+    try:
+        # A default device costs time in every operation, so set one only to undo the caller's.
+        default = nullcontext() if torch.get_default_device() == CPU else CPU
+        no_autocast = torch.autocast(device.type, enabled=False)
+        with torch.inference_mode(False), torch.no_grad(), no_autocast, default:
+            yield
+    finally:
+        if threads > 1:
+            torch.set_num_threads(threads)

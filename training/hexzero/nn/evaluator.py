@@ -11,13 +11,19 @@ from torch import nn
 from hexenvs import Game
 from hexenvs.kernels import Array
 from hexzero.errors import DivergenceError, StopRequested
-from hexzero.nn.device import mixed_precision, send
+from hexzero.nn.device import isolated, mixed_precision, send
 from hexzero.nn.network import Network, Weights, load_weights, weights_of
 
 _CPU_BATCH = 256  # larger batches fall out of the cache
 
 
+Evaluation = tuple[Array, Array, Array | None]
+"""float32 logits (N, A), expected results (N,) and margins (N,), for the seats to act."""
+
+
 class Evaluator(ABC):
+    """Safe to call from several threads at once, and after a fork."""
+
     has_margin = True
     description = "float32"
 
@@ -25,15 +31,15 @@ class Evaluator(ABC):
         self.positions = 0
         self._should_stop = should_stop
 
-    def __call__(self, planes: Array) -> tuple[Array, Array]:
-        """(N, A) logits, and (N, 2) expected results and margins, for the seats to act."""
+    def __call__(self, planes: Array, masks: Array | None = None) -> Evaluation:
+        """`planes` are int8 (N, H, W, C). A network without a margin head gives None for them."""
         if self._should_stop():
             raise StopRequested
         self.positions += len(planes)
         logits, values = self._evaluate(planes)
         if not np.isfinite(logits.sum() + values.sum()):
             raise DivergenceError("the network's output is NaN or infinite")
-        return logits, values
+        return logits, values[:, 0].copy(), values[:, 1].copy() if self.has_margin else None
 
     def ownership(self, planes: Array) -> Array | None:
         """(N, cells) in [-1, 1], or None if the network has no such head."""
@@ -66,9 +72,9 @@ class TorchEvaluator(Evaluator):
             self._stream.wait_stream(torch.cuda.current_stream(self._device))
 
     def ownership(self, planes: Array) -> Array | None:
-        with torch.inference_mode():
-            predicted = self._network(send(planes, self._device))
-        return None if predicted.ownership is None else np.asarray(predicted.ownership.tanh().cpu())
+        with isolated(self._device):
+            owners = self._network(send(planes, self._device)).ownership
+            return None if owners is None else np.asarray(owners.tanh().cpu())
 
     def _evaluate(self, planes: Array) -> tuple[Array, Array]:
         if self._device.type == "cpu" and len(planes) > _CPU_BATCH:
@@ -76,7 +82,7 @@ class TorchEvaluator(Evaluator):
             logits, values = map(np.concatenate, zip(*parts, strict=True))
             return logits, values
         stream = torch.cuda.stream(self._stream) if self._stream else nullcontext()
-        with torch.inference_mode(), stream, mixed_precision(self._device):
+        with isolated(self._device), stream, mixed_precision(self._device):
             policy, value, margin, _ = self._network(send(planes, self._device))
             margin = torch.zeros_like(value) if margin is None else margin
             outputs = policy.float(), torch.stack([value.float().tanh(), margin.float()], dim=1)
@@ -103,7 +109,7 @@ def make_evaluator(
         evaluator.load(weights_of(network))
         return evaluator
     evaluator = TorchEvaluator(network, device)
-    with torch.inference_mode():
+    with isolated(device):
         predicted = network(send(game.observe(game.start())[0], device))
     evaluator.has_margin = predicted.margin is not None
     return evaluator

@@ -11,6 +11,7 @@ from hexenvs import Game
 from hexenvs.kernels import Array
 from hexzero.config import NetworkConfig
 from hexzero.errors import HexzeroError
+from hexzero.nn.device import isolated
 from hexzero.nn.kernels.convolution import TAPS
 from hexzero.nn.kernels.tiles import ROWS
 from hexzero.nn.layout import CellLayout, GridLayout, Layout
@@ -72,7 +73,7 @@ class Network(nn.Module):
         self.board_head = nn.Linear(2 * channels, 2 + len(game.special_actions))
         for parameter in (*self.cell_head.parameters(), *self.board_head.parameters()):
             nn.init.zeros_(parameter)
-        self.to(device)
+        self.to(device, torch.float32)
 
     def hidden_matrices(self) -> list[Tensor]:
         """What Muon trains. Their inputs are all positive, so Adam's steps would silence units."""
@@ -105,7 +106,8 @@ def weights_of(network: nn.Module) -> dict[str, Array]:
 
 def load_weights(network: nn.Module, weights: Weights) -> None:
     try:
-        network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+        with isolated():
+            network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
     except RuntimeError as error:
         reason = str(error).splitlines()[-1].strip()
         raise HexzeroError(f"the stored weights do not fit the network: {reason}") from None

@@ -11,8 +11,8 @@ from hexzero.config import SearchConfig
 from hexzero.search import backup, gumbel, puct
 from hexzero.search.tree import Decision, Forest, prepare_roots
 
-Evaluate = Callable[[Array], tuple[Array, Array]]
-"""From observations to float32 logits (N, A) and values (N, 2): the result and the margin."""
+Evaluate = Callable[[Array], tuple[Array, Array, Array | None]]
+"""From observations to float32 logits (N, A), results (N,) and margins (N,) or None."""
 
 
 def margin_unit(game: Game) -> float:
@@ -102,7 +102,8 @@ class GuidedSearch:
     def _expand(self, leaves: Array) -> None:
         forest, game = self._forest, self._game
         planes, masks = game.observe(leaves)
-        logits, values = self.evaluate(planes)
+        logits, results, margins = self.evaluate(planes)
+        values = np.stack([results, np.zeros_like(results) if margins is None else margins], axis=1)
         if game.scored and len(over := leaves[:, RESULT_BYTE].nonzero()[0]):
             scores, _ = game.tally(leaves[over])
             values[over, 1] = final_margins(scores, leaves[over, SEAT_BYTE], game)
