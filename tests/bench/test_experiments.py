@@ -12,7 +12,7 @@ import hexzero
 from envs.variants import played
 from hexzero.config import read_settings, resolve
 from hexzero.nn.custom import factory_of
-from hexzero.selfplay.process import ProcessWorker
+from hexzero.selfplay.pool import ProcessWorker
 from zero.support import assert_same_weights, metrics, run, train
 from zero.test_search import blind_search
 from zero.test_training import assert_knows_hex_3

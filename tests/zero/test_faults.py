@@ -15,8 +15,8 @@ import safetensors.numpy
 
 import hexzero
 from hexzero import HexzeroError
+from hexzero.file_format import FileFormat
 from hexzero.run.folder import CHECKPOINT_FORMAT, RunFolder
-from hexzero.storage import FileFormat
 from zero.support import (
     PATIENCE,
     assert_metrics_are_whole,

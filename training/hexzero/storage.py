@@ -1,22 +1,90 @@
-"""Files that are whole or absent, and tensor files that say what they are."""
+"""Users' paths, and files that are whole or absent."""
 
-import json
 import os
-import zlib
-from collections.abc import Iterator, Mapping
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import safetensors.numpy
-from safetensors import SafetensorError, safe_open
+from hexzero.errors import HexzeroError
 
-from hexenvs.kernels import Array
-from hexzero.errors import DamagedFileError, HexzeroError
-
+PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
+_LONGEST_NAME, _LONGEST_PATH = 255, 4000  # bytes; the second leaves room for a run's own names
+_RUN_ENTRIES = {
+    "agent.safetensors",
+    "agents",
+    "checkpoints",
+    "config.toml",
+    "games.jsonl",
+    "ladder.json",
+    "metrics.jsonl",
+    "tensorboard",
+    ".lock",
+}
+
+
+def user_path(path: PathLike) -> Path:
+    """A path as a user gave it, with `~` expanded. Refuses one that no file can have."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"expected a path, not {path!r}")
+    given = Path(path)
+    names = [len(os.fsencode(name)) for name in given.parts]
+    if max(names, default=0) > _LONGEST_NAME or sum(names) + len(names) > _LONGEST_PATH:
+        raise HexzeroError(f"the path {str(given)[:40]!r}... is too long for a file system")
+    if "\0" in str(given):
+        raise HexzeroError(f"the path {str(given)!r} holds a null character")
+    try:
+        return given.expanduser()
+    except RuntimeError:
+        if os.path.lexists(given):
+            return given
+        raise HexzeroError(f"cannot find {given}: {given.parts[0]} has no home folder") from None
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path:
+    """Refuse, before any work, a file that cannot be written or must not be written over."""
+    path = user_path(path)
+    if _is_stream(path):
+        return path
+    target = Path(os.path.realpath(path))
+    if target.is_dir():
+        raise HexzeroError(f"cannot write {path}: it is a folder")
+    for source in filter(None, inputs):
+        if target.exists() and Path(source).exists() and target.samefile(source):
+            raise HexzeroError(f"will not write over {path}, which is an input; choose another")
+    for place in (target, path.absolute()):
+        if run := run_that_owns(place):
+            raise HexzeroError(f"will not write {path}, which belongs to the run in {run}")
+    check_writable(path)
+    return path
+
+
+def run_that_owns(path: Path) -> Path | None:
+    """The run folder that `path` is, or would be, one of the trainer's own files in."""
+    for entry in (path, *path.parents):
+        if entry.name.lower() in _RUN_ENTRIES:
+            checkpoints = (entry.parent / "checkpoints").glob("*.safetensors")
+            if any(checkpoints) or (entry.parent / "agent.safetensors").exists():
+                return entry.parent
+    return None
+
+
+def check_writable(path: Path) -> None:
+    """Refuse a file or folder that could not be made or changed."""
+    target = Path(os.path.realpath(path))
+    if target.is_symlink():
+        raise HexzeroError(f"cannot write {path}: its links go in a circle")
+    with writing(path):
+        folder = target if target.is_dir() else next(filter(Path.exists, target.parents))
+        if not folder.is_dir():
+            raise HexzeroError(f"cannot write {path}: {folder} is not a folder")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise HexzeroError(f"cannot write {path}: it is read-only")
+        probe = _partial_in(folder)
+        probe.touch()
+        probe.unlink()
 
 
 @contextmanager
@@ -28,76 +96,50 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Whatever happens, `path` holds either its old content or the new."""
-    partial = Path(f"{path}{PARTIAL_SUFFIX}")
+    """Whatever happens, the file that `path` leads to holds either its old content or the new."""
     with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if _is_stream(path):
+            with path.open("ab") as stream:
+                stream.write(content)
+            return
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = _partial_in(target.parent)
         try:
-            with partial.open("wb") as file:
+            with partial.open("xb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            if target.exists():
+                shutil.copymode(target, partial)
+            partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
 
 
 def append_whole(path: Path, content: bytes) -> None:
     """Append everything, or on a full disk nothing."""
-    with writing(path), path.open("ab", buffering=0) as file:
-        size = file.tell()
-        try:
-            while content:
-                content = content[file.write(content) :]
-        except OSError:
-            file.truncate(size)
-            raise
+    if _is_stream(path):
+        write_atomically(path, content)
+        return
+    with writing(path):
+        Path(os.path.realpath(path)).parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab", buffering=0) as file:
+            size = file.tell()
+            try:
+                while content:
+                    content = content[file.write(content) :]
+            except OSError:
+                file.truncate(size)
+                raise
 
 
-def _checksum(tensors: Mapping[str, Array], metadata: Mapping[str, str]) -> str:
-    checksum = zlib.crc32(json.dumps(metadata, sort_keys=True).encode())
-    for name, tensor in sorted(tensors.items()):
-        checksum = zlib.crc32(f"{name}{tensor.dtype.str}{tensor.shape}".encode(), checksum)
-        checksum = zlib.crc32(tensor.data, checksum)
-    return f"{checksum:08x}"
+def _is_stream(path: Path) -> bool:
+    """A pipe, a device or a descriptor such as /dev/stdout, none of which may be replaced."""
+    with writing(path):
+        is_descriptor = path.parent in (Path("/dev"), Path("/dev/fd"))
+        return path.exists() and not path.is_dir() and (is_descriptor or not path.is_file())
 
 
-@dataclass(frozen=True)
-class FileFormat:
-    """A safetensors file with a format name, a version, a checksum and JSON fields."""
-
-    kind: str
-    version: int
-
-    def write(self, path: Path, tensors: Mapping[str, Array], fields: Mapping[str, Any]) -> None:
-        arrays = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
-        metadata = {name: json.dumps(value) for name, value in fields.items()}
-        metadata |= {"format": f"hexzero-{self.kind}", "format_version": str(self.version)}
-        metadata["checksum"] = _checksum(arrays, metadata)
-        write_atomically(path, safetensors.numpy.save(arrays, metadata))
-
-    def read(self, path: Path) -> tuple[dict[str, Array], dict[str, Any]]:
-        try:
-            with safe_open(path, "np") as file:
-                metadata = dict(file.metadata() or {})
-                self._check_kind(path, metadata)
-                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except OSError as error:
-            raise HexzeroError(f"cannot read {path}: {error}") from None
-        except SafetensorError as error:
-            problem = f"is truncated, damaged or not a hexzero {self.kind} ({error})"
-            raise DamagedFileError(f"{path} {problem}") from None
-        if metadata.pop("checksum", None) != _checksum(tensors, metadata):
-            raise DamagedFileError(f"{path} is damaged: its checksum does not match")
-        del metadata["format"]
-        return tensors, {name: json.loads(value) for name, value in metadata.items()}
-
-    def _check_kind(self, path: Path, metadata: Mapping[str, str]) -> None:
-        version = metadata.get("format_version", "")
-        if metadata.get("format") != f"hexzero-{self.kind}" or not version.isdecimal():
-            raise DamagedFileError(f"{path} is not a hexzero {self.kind}")
-        if int(version) > self.version:
-            raise HexzeroError(
-                f"{path} has the newer format version {version}, and this hexzero reads up to "
-                f"{self.version}; upgrade hexenvs"
-            )
+def _partial_in(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}"

@@ -9,7 +9,7 @@ from hexenvs import Game
 from hexenvs.kernels import Array
 from hexzero.config import NetworkConfig, SearchConfig, make_game
 from hexzero.errors import DamagedFileError, HexzeroError
-from hexzero.storage import FileFormat
+from hexzero.file_format import FileFormat
 
 AGENT_FORMAT = FileFormat("agent", version=1)
 AGENT_FILE = "agent.safetensors"

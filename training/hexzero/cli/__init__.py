@@ -1,15 +1,15 @@
 """The `hexzero` command."""
 
 import logging
+import os
 import sys
 import warnings
-from importlib import import_module
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hexzero.cli import balance, evaluate, games, ladder, play, replay, report, solve, train
+from hexzero.cli.imports import import_all
 from hexzero.errors import HexzeroError
 
 app = typer.Typer(
@@ -34,17 +34,13 @@ app.command("games")(games.command)
 def _before_any_command(
     modules: Annotated[
         list[str] | None,
-        typer.Option("--import", metavar="MODULE", help="Import your own game or network first."),
+        typer.Option(
+            "--import", metavar="MODULE|FILE.py", help="Import your own game, network or policy."
+        ),
     ] = None,
 ) -> None:
     """Train, test and play agents for the hexenvs games, and study the games."""
-    if modules:
-        sys.path.append(str(Path.cwd()))
-    for module in modules or ():
-        try:
-            import_module(module)
-        except (ImportError, TypeError, ValueError) as error:
-            raise HexzeroError(f"cannot import {module!r}: {error}") from None
+    import_all(modules or [])
 
 
 class _Warnings(logging.Handler):
@@ -54,6 +50,9 @@ class _Warnings(logging.Handler):
 
 
 def main() -> None:
+    # Torch reads this on import. Our layers are too small to gain from its threads, which spin
+    # while they wait for each other, and so crawl beside other work.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     log = logging.getLogger("hexzero")
     log.addHandler(_Warnings())
     warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)
@@ -61,3 +60,8 @@ def main() -> None:
         app(prog_name="hexzero")
     except HexzeroError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:
+        place = f": {error.filename}" if error.filename else ""
+        sys.exit(f"error: {error.strerror or error}{place}")
+    except MemoryError:
+        sys.exit("error: out of memory")

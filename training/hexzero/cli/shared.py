@@ -1,15 +1,22 @@
 """Flags that several commands take, and what they lead to."""
 
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hexenvs.records import GameRecord, read_records
+from hexzero.cli.imports import imported
 from hexzero.config import make_game, parse_assignments
 from hexzero.errors import HexzeroError
 from hexzero.evaluation.match import Match
-from hexzero.storage import append_whole, write_atomically
+from hexzero.storage import PathLike, append_whole, check_output, user_path
 
 Options = Annotated[
     list[str] | None,
@@ -23,17 +30,30 @@ RecordFlag = Annotated[Path | None, typer.Option(help="A new file to write the g
 Number = Annotated[int, typer.Option(min=1, help="Which game of the file.")]
 
 
-def require_new(path: Path | None) -> None:
+def command_line(*words: PathLike) -> str:
+    """A command that works as printed, even where the virtual environment is not active."""
+    started_as, on_path = Path(sys.argv[0]), shutil.which("hexzero")
+    if started_as.stem != "hexzero":
+        program = [sys.executable, "-m", "hexzero"]
+    elif on_path and Path(on_path).resolve().parent == started_as.resolve().parent:
+        program = ["hexzero"]
+    else:
+        program = sys.argv[:1]
+    imports = [word for source in imported for word in ("--import", source)]
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join([*program, *imports, *map(str, words)])
+
+
+def require_new(path: Path | None, inputs: Iterable[PathLike | None] = ()) -> None:
     """Games are never written over, and a bad path is better found before they are played."""
-    if path:
-        if path.exists() and path.stat().st_size:
-            raise HexzeroError(f"{path} already exists; choose a new file for the games")
-        write_atomically(path, b"")
+    if path and (path := check_output(path, inputs)).is_file() and path.stat().st_size:
+        raise HexzeroError(f"{path} already exists; choose a new file for the games")
 
 
 def append_games(path: Path | None, match: Match) -> None:
     if path:
-        append_whole(path, "".join(record.to_line() for record in match.records()).encode())
+        lines = "".join(record.to_line() for record in match.records())
+        append_whole(user_path(path), lines.encode())
 
 
 def read_games(path: Path, game: str | None, option: list[str] | None) -> list[GameRecord]:
@@ -41,7 +61,7 @@ def read_games(path: Path, game: str | None, option: list[str] | None) -> list[G
     options = parse_assignments(option or ())
     rules = make_game(game, options) if game else None
     try:
-        records = read_records(path, rules)
+        records = read_records(user_path(path), rules)
     except ValueError as error:
         raise HexzeroError(str(error)) from None
     for number, record in enumerate(records, start=1):

@@ -1,8 +1,5 @@
 """`hexzero train`."""
 
-import shlex
-import shutil
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +8,7 @@ import typer
 from hexzero.agents.players import load_agent
 from hexzero.api import gather_settings
 from hexzero.cli.display import progress_display
-from hexzero.cli.shared import DEVICE_HELP, Options
+from hexzero.cli.shared import DEVICE_HELP, Options, command_line
 from hexzero.config import parse_assignments
 from hexzero.evaluation.match import run_match
 from hexzero.run.launch import launch
@@ -53,21 +50,12 @@ def command(
             trainer.run(listener)
     print(f"Saved {folder} after {progress.iteration:,} iterations and {progress.games:,} games.")
     name = rules.id.removesuffix("-v0")
-    resume_command = _command_line("train", name, "--out", str(folder), "--resume")
+    resume_command = command_line("train", name, "--out", str(folder), "--resume")
     if trainer.budget.signal:
         print(f"Stopped by a signal. To go on: {resume_command}")
         raise typer.Exit(128 + trainer.budget.signal)
     agent = load_agent(trainer.folder.agent, simulations=0)
     match = run_match(rules, agent, load_agent("random", seed=1), _CLOSING_GAMES)
     print(f"The network, without search, against random: {match}")
-    print(f"Next, a harder match: {_command_line('eval', f'{folder}@64', 'uct@1000')}")
+    print(f"Next, a harder match: {command_line('eval', f'{folder}@64', 'uct@1000')}")
     print(f"Or train on:          {resume_command}")
-
-
-def _command_line(*arguments: str) -> str:
-    """As the user can type it, even when the virtual environment is not active."""
-    if shutil.which("hexzero"):
-        return shlex.join(["hexzero", *arguments])
-    is_module = Path(sys.argv[0]).name == "__main__.py"
-    program = [sys.executable, "-m", "hexzero"] if is_module else sys.argv[:1]
-    return shlex.join([*program, *arguments])

@@ -15,7 +15,8 @@ from hexenvs.records import GameRecord
 from hexzero.agents.file import AGENT_FILE, Model
 from hexzero.config import Config
 from hexzero.errors import DamagedFileError, HexzeroError
-from hexzero.storage import PARTIAL_SUFFIX, FileFormat, append_whole, write_atomically, writing
+from hexzero.file_format import FileFormat
+from hexzero.storage import PARTIAL_SUFFIX, append_whole, write_atomically, writing
 
 _log = logging.getLogger(__name__)
 CHECKPOINT_FORMAT = FileFormat("checkpoint", version=1)

@@ -12,8 +12,8 @@ from hexzero.config import Config
 from hexzero.errors import HexzeroError
 from hexzero.nn.custom import Factory
 from hexzero.nn.network import Weights
+from hexzero.processes import ChildDiedError
 from hexzero.selfplay.actor import RemoteActor, Report
-from hexzero.selfplay.worker import WorkerDiedError
 
 try:
     import ray
@@ -72,7 +72,7 @@ class RayWorker:
         except ray.exceptions.RayError as error:
             if isinstance(cause := getattr(error, "cause", None), HexzeroError):
                 raise cause from None
-            raise WorkerDiedError(str(error).strip().splitlines()[-1]) from None
+            raise ChildDiedError(str(error).strip().splitlines()[-1]) from None
         return report
 
     def close(self) -> None:

@@ -1,7 +1,8 @@
 """Where each self-play worker runs, so that there is one busy thread a core."""
 
-import os
 from dataclasses import dataclass
+
+from hexzero.machine import available_cores
 
 _MAX_LEARNER_THREADS = 4  # beyond this, the GIL gives back what the threads gain
 
@@ -19,10 +20,6 @@ class Placement:
     @property
     def workers(self) -> int:
         return self.inline + self.threads + self.processes + self.ray_actors
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def place(workers: int | None, device_type: str, cluster_room: int | None = None) -> Placement:

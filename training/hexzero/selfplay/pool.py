@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from typing import Protocol
 
 import torch
 
@@ -15,10 +16,9 @@ from hexzero.config import Config
 from hexzero.errors import HexzeroError, StopRequested
 from hexzero.nn.custom import factory_of
 from hexzero.nn.network import Weights
-from hexzero.selfplay.actor import REPORT_SECONDS, Actor, Report
+from hexzero.processes import Child, ChildDiedError
+from hexzero.selfplay.actor import REPORT_SECONDS, Actor, RemoteActor, Report
 from hexzero.selfplay.placement import Placement
-from hexzero.selfplay.process import ProcessWorker
-from hexzero.selfplay.worker import Worker, WorkerDiedError
 
 _log = logging.getLogger(__name__)
 _MAX_DEATHS_IN_A_ROW = 5
@@ -26,6 +26,23 @@ _WAIT_SECONDS = 0.05
 _JOIN_SECONDS = 5
 
 Stream = tuple[int, ...]
+
+
+class Worker(Protocol):
+    def play(self, weights: Weights | None) -> Report:
+        """Play for a moment, with new weights if there are any."""
+
+    def close(self) -> None:
+        """End the worker. Another thread may be waiting in `play`."""
+
+
+class ProcessWorker(Child):
+    def __init__(self, *actor_arguments: object) -> None:
+        super().__init__(RemoteActor, *actor_arguments)
+
+    def play(self, weights: Weights | None) -> Report:
+        report: Report = self.call("play", weights)
+        return report
 
 
 class _ThreadWorker:
@@ -133,7 +150,7 @@ class Pool:
                         weights = self._weights
                         self._reports.put(worker.play(None if weights is held else weights))
                         held, deaths_in_a_row = weights, 0
-                except WorkerDiedError as death:
+                except ChildDiedError as death:
                     deaths_in_a_row += 1
                     if deaths_in_a_row == _MAX_DEATHS_IN_A_ROW:
                         raise HexzeroError(f"a self-play worker keeps dying: {death}") from None
