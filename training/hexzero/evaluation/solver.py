@@ -22,6 +22,7 @@ from hexenvs.kernels import (
     inlined,
     kernel,
     signed,
+    unchecked,
 )
 
 _INFINITY = 1 << 30
@@ -188,10 +189,10 @@ class _Prover:
 
     def _reaches(self, position: Array, goal: int) -> bool | None:
         """Whether the seat can force a result of at least `goal`."""
-        game, stack = self._game, (self._nodes, self._positions, self._masks)
+        game, stack = unchecked(self._game), (self._nodes, self._positions, self._masks)
         frames, depth = np.zeros(_MAX_DEPTH, _FRAME), np.zeros(1, np.int64)
         frames[0] = (0, 1, 1, (_INFINITY, _INFINITY))
-        actions, ends = np.empty(game.num_actions, np.int64), frames["end"]
+        actions, ends = np.empty(self._game.num_actions, np.int64), frames["end"]
         self._positions[0] = position
         first, count = 0, 1
         while True:
