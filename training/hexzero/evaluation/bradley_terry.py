@@ -13,6 +13,7 @@ ELO = 400 / np.log(10)
 _DROP = 2.1
 """In log-likelihood, at an interval's end. With endless games 1.92 would do for 95%."""
 _MOST_STEPS, _PRECISION = 200, 1e-4
+_ENDS_AT_ONCE = 32  # each takes memory for the square of the players
 _TRACE = 1e-3  # of made-up points: they keep the plain likelihood's maximum finite
 _WORST_DISPERSION, _PRIOR_VARIANCE = 2.0, 2.0
 
@@ -63,9 +64,11 @@ class BradleyTerry:
         above = np.eye(players) - np.eye(players)[anchor]
         bounded = np.concatenate([self.bounds[:, anchor], self.bounds[anchor]])
         directions = np.concatenate([-above, above])
-        wanted = bounded & directions.any(axis=1)
+        wanted = np.flatnonzero(bounded & directions.any(axis=1))
         ends = np.where(bounded, 0.0, np.inf)
-        ends[wanted] = self._furthest(directions[wanted])
+        for start in range(0, len(wanted), _ENDS_AT_ONCE):
+            batch = wanted[start : start + _ENDS_AT_ONCE]
+            ends[batch] = self._furthest(directions[batch])
         return np.asarray(ELO * ends.reshape(2, players).T * (-1, 1) + 0.0)  # 0.0, not -0.0
 
     def _variance(self, weights: Array, dispersions: Array | float) -> Array:

@@ -121,9 +121,8 @@ class Tournament:
 
         over_anchor, ratings = above(anchor) if anchor else {}, []
         for name, (elo, interval) in above(zero).items():
-            second = over_anchor.get(name, (None, None))
-            samples = self._samples.get(name)
-            ratings.append(Rating(name, self._score(name), elo, interval, *second, samples))
+            rating = Rating(name, self._score(name), elo, interval, *over_anchor.get(name, ()))
+            ratings.append(replace(rating, samples=self._samples.get(name)))
         ratings.sort(key=lambda rating: -rating.elo)
         return Ladder(str(self.game), self.games, anchor, ratings, zero)
 
