@@ -1,9 +1,11 @@
 """What release fd8be6e was asked to store. With that release on the path, this made the files:
 
 cd tests && python -c "from envs.released import store; store('data/v1')"
+python -c "from envs.released import store_digests; store_digests('data/v1')"
 """
 
 import hashlib
+import json
 import pickle
 import zipfile
 from pathlib import Path
@@ -30,7 +32,7 @@ def _advance(env):
             env.reset()
         picture = env.render()
         env.step(_choose([env.last()[0]["action_mask"]])[0])
-        return *env.last()[0].values(), env.last()[1], len(picture)
+        return *env.last()[0].values(), env.last()[1], bool(picture)
     if isinstance(env, hexenvs.VectorEnv):
         step = env.step(_choose(env.game.legal(env.positions)))
         return step.observation, step.rewards, step.final_observation
@@ -62,6 +64,13 @@ def _environments(run):
     yield "flat-wrapper", FlatObservations(gymnasium.make_vec(game, 2, size=3))
 
 
+def store_digests(folder):
+    with zipfile.ZipFile(Path(folder, "pickles.zip")) as archive:
+        names = [name for name in archive.namelist() if name.endswith(".pickle") and "-" in name]
+        digests = {name: play_on(pickle.loads(archive.read(name))) for name in names}
+    Path(folder, "digests.json").write_text(json.dumps(digests, indent=1) + "\n")
+
+
 def store(folder):
     from sb3_contrib import MaskablePPO
 
@@ -73,7 +82,6 @@ def store(folder):
             env.reset(seed=1)
             play_on(env, steps=3)
             archive.writestr(f"{name}.pickle", pickle.dumps(env))
-            archive.writestr(f"{name}.sha256", play_on(env))
         env = hexenvs.env("tritt")
         env.reset(options={"moves": ["a1-a3", "c1-c3"]})
         values = {

@@ -1,5 +1,6 @@
 """What release fd8be6e stored still opens, and goes on as it did there."""
 
+import json
 import pickle
 import subprocess
 import sys
@@ -17,13 +18,14 @@ from envs.variants import played
 V1 = DATA / "v1"
 with zipfile.ZipFile(V1 / "pickles.zip") as archive:
     STORED = {name: archive.read(name) for name in archive.namelist()}
+DIGESTS = json.loads((V1 / "digests.json").read_text())
 
 
-@pytest.mark.parametrize("name", [name[:-7] for name in STORED if name.endswith(".sha256")])
+@pytest.mark.parametrize("name", DIGESTS)
 def test_an_environment_goes_on_identically(name):
-    env = pickle.loads(STORED[f"{name}.pickle"])
+    env = pickle.loads(STORED[name])
     again = pickle.loads(pickle.dumps(env))
-    assert play_on(env) == play_on(again) == STORED[f"{name}.sha256"].decode()
+    assert play_on(env) == play_on(again) == DIGESTS[name]
 
 
 def test_values_open():
