@@ -14,6 +14,8 @@ from hexenvs.game import Game
 from hexenvs.options import check_choice
 from hexenvs.registry import make_game
 
+_FULL = np.array(FULL, np.float32)
+
 
 @dataclass(frozen=True)
 class Interface:
@@ -35,7 +37,8 @@ class Interface:
         if self.channels_first:
             planes = planes.swapaxes(-1, -2).swapaxes(-2, -3).copy()
         if self.dtype == "float32":
-            planes = np.divide(planes, np.float32(FULL), dtype=np.float32)
+            planes = planes.astype(np.float32)
+            planes /= _FULL
         return planes
 
     def plane_space(self, game: Game) -> spaces.Box:

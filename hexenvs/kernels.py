@@ -19,7 +19,7 @@ from hexenvs.compiled import (
     signed,
     unsigned,
 )
-from hexenvs.game.rules import random_actions
+from hexenvs.game.masks import random_actions
 from hexenvs.game.unchecked import Unchecked, unchecked
 from hexenvs.interface import Interface
 from hexenvs.live import LivePositions, positions_of

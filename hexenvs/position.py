@@ -59,7 +59,7 @@ class Position:
     def play(self, move: str | int) -> "Position":
         """The position after a legal move, in notation or as an action."""
         batch = self._batch()
-        action = self.game.check_move(batch[0], move)
+        action = self.game._action_of(batch[0], move)
         unchecked(self.game).step(batch, np.array([action], np.int64))
         return position_of(self.game, batch)
 

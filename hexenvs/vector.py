@@ -10,7 +10,8 @@ from gymnasium import spaces
 
 from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_0_WON, SEAT_BYTE, Array
 from hexenvs.game import Game
-from hexenvs.game.checks import find_illegal, integers
+from hexenvs.game.checks import integers
+from hexenvs.game.masks import find_illegal
 from hexenvs.game.unchecked import unchecked
 from hexenvs.interface import Interface, game_of
 from hexenvs.lock import Lock

@@ -1,9 +1,10 @@
 """The description of a game that the environments and the search all run on."""
 
 from hexenvs.game.geometry import Geometry
+from hexenvs.game.masks import random_actions
 from hexenvs.game.notation import Notation
 from hexenvs.game.presentation import Gesture, Presentation
-from hexenvs.game.rules import Kernels, random_actions
+from hexenvs.game.rules import Kernels
 
 __all__ = ["Game", "Gesture", "Kernels", "random_actions"]
 

@@ -66,15 +66,6 @@ def generator_state(generator: Any) -> Array:
 
 
 @kernel
-def find_illegal(masks: Array, actions: Array, illegal: Array) -> int:
-    count = 0
-    for index, action in enumerate(actions):
-        illegal[index] = not (0 <= action < masks.shape[1] and masks[index, action])
-        count += illegal[index]
-    return count
-
-
-@kernel
 def first_bad_header(positions: Array) -> int:
     for index in range(len(positions)):
         if positions[index, SEAT_BYTE] > 1 or positions[index, RESULT_BYTE] > DRAWN:

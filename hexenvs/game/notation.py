@@ -57,11 +57,13 @@ class Notation(Rules):
 
     def check_move(self, position: Array, move: str | int) -> int:
         """The action of a legal move, given in notation or as an action."""
+        return self._action_of(self.check_position(position)[0], move)
+
+    def _action_of(self, checked: Array, move: str | int) -> int:
         if isinstance(move, str):
-            return self.parse_move(position, move)
-        position, action = self.check_position(position)[0], whole_number("an action", move)
-        if not self._is_legal(position, action):
-            raise ValueError(f"action {action} is illegal: {self.why_illegal(position, action)}")
+            return self.parse_move(checked, move)
+        if not self._is_legal(checked, action := whole_number("an action", move)):
+            raise ValueError(f"action {action} is illegal: {self.why_illegal(checked, action)}")
         return action
 
     def _is_legal(self, checked: Array, action: int) -> bool:
@@ -81,7 +83,7 @@ class Notation(Rules):
             raise ValueError(f"the origin is a batch of one position, not of {len(positions[0])}")
         for number, move in enumerate(moves, start=1):
             try:
-                actions.append(self.check_move(positions[-1][0], move))
+                actions.append(self._action_of(positions[-1][0], move))
             except ValueError as error:
                 raise ValueError(f"move {number}: {error}") from None
             positions.append(positions[-1].copy())

@@ -10,6 +10,7 @@ import numpy as np
 from hexenvs.board import Board
 from hexenvs.compiled import Array, Record
 from hexenvs.game import checks
+from hexenvs.game.masks import find_illegal
 from hexenvs.game.unchecked import BATCH_METHODS, Unchecked
 from hexenvs.options import Number, Switch, resolve, whole_number
 from hexenvs.planes import Planes
@@ -33,19 +34,6 @@ class Kernels(NamedTuple):
     """(rules, positions, generator): play uniformly random actions to the end."""
     tally: Callable[[Array, Array, Array, Array], None]
     """(rules, positions, scores, owners): (N, 2) scores, and the seat that holds each cell."""
-
-
-def random_actions(masks: Array, rng: np.random.Generator) -> Array:
-    """One uniformly random legal action for each mask."""
-    counts = np.count_nonzero(masks, axis=1)
-    if not counts.all():
-        raise ValueError(f"mask {counts.argmin()} has no legal action")
-    return nth_legal(masks, counts, rng.integers(counts))
-
-
-def nth_legal(masks: Array, counts: Array, ranks: Array) -> Array:
-    """The legal action of each rank, given how many each mask has."""
-    return np.asarray(np.flatnonzero(masks != 0)[counts.cumsum() - counts + ranks] % masks.shape[1])
 
 
 class Rules(ABC):
@@ -150,7 +138,7 @@ class Rules(ABC):
     def _legal_actions(self, batch: Array, actions: Any) -> Array:
         chosen = checks.integers("actions", actions, len(batch))
         illegal = np.empty(len(batch), np.bool_)
-        if checks.find_illegal(self._unchecked.legal(batch), chosen, illegal):
+        if find_illegal(self._unchecked.legal(batch), chosen, illegal):
             index = illegal.argmax()
             action = int(np.asarray(actions)[index])
             reason = self.why_illegal(batch[index], action)

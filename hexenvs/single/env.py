@@ -79,7 +79,7 @@ class SingleSeatEnv(gymnasium.Env[Array, Any]):
         moves = reset_options(options, self.game, "moves").get("moves")
         with self._games.all_or_nothing():
             self._seed(seed)
-            self._games.restart(self._own, self._generator, moves)
+            self._games.restart(self._own, self._generators, moves)
             return self._report(forfeited=False)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
@@ -88,15 +88,16 @@ class SingleSeatEnv(gymnasium.Env[Array, Any]):
         number = max(-(1 << 62), min(whole_number("an action", action), 1 << 62))
         games, own = self._games, self._own
         with games.all_or_nothing():
-            (forfeited,) = games.step(own, np.array([number]), self._generator)
-            observation, info = self._report(bool(forfeited))
-            return observation, games.rewards(own).item(), games.over(own).item(), False, info
+            forfeited = games.step(own, np.array([number]), self._generators)
+            observation, info = self._report(forfeited.item())
+            over = games.over(own).item()
+            return observation, games.rewards(own).item() if over else 0.0, over, False, info
 
     def _seed(self, seed: int | None) -> None:
         super().reset(seed=None if seed is None else whole_number("seed", seed))
 
-    def _generator(self, _index: int) -> np.random.Generator:
-        return self.np_random
+    def _generators(self, _own: Array) -> list[np.random.Generator]:
+        return [self.np_random]
 
     def _report(self, forfeited: bool) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":

@@ -8,22 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE, Array
+from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE, Array, kernel
 from hexenvs.drawing.picture import Step
 from hexenvs.game import Game
-from hexenvs.game.checks import integers
 from hexenvs.game.unchecked import unchecked
 from hexenvs.interface import Interface
 from hexenvs.lock import Lock
 from hexenvs.options import check_choice
-from hexenvs.single.opponents import Opponent, make_opponent
+from hexenvs.single.draws import Generators, draw_below
+from hexenvs.single.opponents import make_opponent
 from hexenvs.vector import play_checked
 
 _RESTARTS = 100
 NO_ACTION = -1
 
-GeneratorOf = Callable[[int], np.random.Generator]
-"""The generator of a game, by its index."""
+GeneratorsOf = Callable[[Array], Generators]
+"""The generators of some games, by their indices."""
 
 
 class State(NamedTuple):
@@ -61,8 +61,11 @@ class SeatedGames:
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         vars(self).update(stored)
-        self.state = self.state._replace(positions=self.game.check_positions(self.state.positions))
-        if len({len(part) for part in self.state}) != 1 or (self.state.seats > 1).any():
+        state, check = self.state, self.game.check_positions
+        self.state = state._replace(
+            positions=check(state.positions), previous=check(state.previous)
+        )
+        if len({len(part) for part in state}) != 1 or not np.isin(state.seats, (0, 1)).all():
             raise ValueError("the stored games are damaged")
 
     def repeated(self, count: int) -> "SeatedGames":
@@ -76,11 +79,11 @@ class SeatedGames:
         self._next_opponents[games] = make_opponent(opponent, self.game, self.interface)
 
     def over(self, games: Array) -> Array:
-        return np.asarray(self.state.positions[games, RESULT_BYTE] != ONGOING)
+        return np.asarray(self.state.positions[:, RESULT_BYTE][games] != ONGOING)
 
     def rewards(self, games: Array) -> Array:
         state = self.state
-        return np.asarray(REWARDS[state.positions[games, RESULT_BYTE], state.seats[games]])
+        return np.asarray(REWARDS[state.positions[:, RESULT_BYTE][games], state.seats[games]])
 
     def positions(self, games: Array) -> Array:
         with self.lock:
@@ -109,52 +112,76 @@ class SeatedGames:
                 self.state = saved
                 raise
 
-    def restart(self, games: Array, generator_of: GeneratorOf, moves: Any = None) -> None:
+    def restart(self, games: Array, generators_of: GeneratorsOf, moves: Any = None) -> None:
         """Start again, after `moves` if any, and play on until the learner is to act."""
-        state, start = (
-            self.state,
-            self.game.start()[0] if moves is None else self.game.replay(moves),
-        )
+        state = self.state
+        start = self.game.start()[0] if moves is None else self.game.replay(moves)
         if start[RESULT_BYTE] != ONGOING:
             raise ValueError("the game would start when it is already over")
         state.started[games], state.opponents[games] = True, self._next_opponents[games]
         for _ in range(_RESTARTS):
             state.positions[games], state.last_actions[games] = start, NO_ACTION
             if self._seat_rule == "random":
-                state.seats[games] = [generator_of(index).integers(2) for index in games.tolist()]
+                state.seats[games] = draw_below(np.full(len(games), 2), generators_of(games))
             else:
                 state.seats[games] = self._seat_rule
-            self._answer(games, generator_of)
+            self._answer(games[state.seats[games] != start[SEAT_BYTE]], generators_of)
             if not len(games := games[self.over(games)]):
                 return
         raise ValueError("the game keeps ending before the learner gets to act")
 
-    def step(self, games: Array, actions: Any, generator_of: GeneratorOf) -> Array:
-        """Returns which of the games were forfeited."""
-        state, before = self.state, self.positions(games)
-        if before[:, RESULT_BYTE].any() or not state.started[games].all():
+    def step(self, games: Array, actions: Array, generators_of: GeneratorsOf) -> Array:
+        """Takes int64 actions. Returns which of the games were forfeited."""
+        moving = self.state.positions.take(games, axis=0)
+        if any(moving[:, RESULT_BYTE].tolist()) or not all(self.state.started[games].tolist()):
             raise ResetNeeded("no game is in progress; call reset()")
-        after, masks = before.copy(), unchecked(self.game).legal(before)
-        forfeited = play_checked(self.game, after, masks, actions, self.interface, games)
-        state.positions[games] = after
-        played = ~forfeited
-        state.previous[games[played]] = before[played]
-        state.last_actions[games[played]] = integers("actions", actions, len(games))[played]
-        self._answer(games, generator_of)
+        masks = unchecked(self.game).legal(moving)
+        forfeited = play_checked(self.game, moving, masks, actions, self.interface, games)
+        played = np.where(forfeited, NO_ACTION, actions)
+        self._answer(self._keep(games, moving, played), generators_of)
         return forfeited
 
-    def _answer(self, games: Array, generator_of: GeneratorOf) -> None:
-        positions, seats, _, opponents, previous, last_actions = self.state
-        while True:
-            waiting = (positions[:, SEAT_BYTE] != seats) & (positions[:, RESULT_BYTE] == ONGOING)
-            if not len(games := games[waiting[games]]):
-                return
-            turns: dict[Opponent, list[int]] = {}
-            for index, opponent in zip(games.tolist(), opponents[games].tolist(), strict=True):
-                turns.setdefault(opponent, []).append(index)
-            for opponent, indices in turns.items():
-                own = games if len(turns) == 1 else np.array(indices)
-                previous[own] = moving = positions.take(own, axis=0)
-                actions = opponent(self.game, moving, [generator_of(index) for index in indices])
-                unchecked(self.game).step(moving, actions)
-                positions[own], last_actions[own] = moving, actions
+    def _answer(self, games: Array, generators_of: GeneratorsOf) -> None:
+        """Let the opponents play in these games, until the learner is to act."""
+        while len(games):
+            opponents = self.state.opponents[games].tolist()
+            if opponents.count(opponent := opponents[0]) < len(opponents):
+                same = np.array([each is opponent for each in opponents])
+                games, others = games[same], games[~same]
+            else:
+                others = None
+            moving = self.state.positions.take(games, axis=0)
+            actions = opponent(self.game, moving, generators_of(games))
+            unchecked(self.game).step(moving, actions)
+            games = self._keep(games, moving, actions)
+            if others is not None:
+                games = np.concatenate([others, games])
+
+    def _keep(self, games: Array, moved: Array, actions: Array) -> Array:
+        positions, seats, _, _, previous, last_actions = self.state
+        return _keep(games, moved, actions, positions, seats, previous, last_actions)
+
+
+@kernel
+def _keep(
+    games: Array,
+    moved: Array,
+    actions: Array,
+    positions: Array,
+    seats: Array,
+    previous: Array,
+    last_actions: Array,
+) -> Array:
+    """Store the games after a step. Returns those in which the opponent is to act."""
+    waiting, count = np.empty(len(games), np.int64), 0
+    for row, game in enumerate(games):
+        position, before, after = positions[game], previous[game], moved[row]
+        if actions[row] != NO_ACTION:
+            last_actions[game] = actions[row]
+            for place in range(len(position)):
+                before[place] = position[place]
+        for place in range(len(position)):
+            position[place] = after[place]
+        waiting[count] = game
+        count += after[RESULT_BYTE] == ONGOING and after[SEAT_BYTE] != seats[game]
+    return waiting[:count]

@@ -1,7 +1,7 @@
 """The opponents that a single-seat environment accepts."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -9,21 +9,19 @@ import numpy as np
 
 from hexenvs.compiled import Array
 from hexenvs.game import Game
-from hexenvs.game.rules import nth_legal
+from hexenvs.game.masks import count_legal, nth_legal
 from hexenvs.game.unchecked import unchecked
 from hexenvs.interface import Interface
 from hexenvs.options import whole_number
+from hexenvs.single.draws import Generators, draw_below
 
-Generators = Sequence[np.random.Generator]
 Opponent = Callable[[Game, Array, Generators], Array]
 """Chooses a legal action in each of a batch of positions, given each game's generator."""
 
 
 def _random(game: Game, positions: Array, generators: Generators) -> Array:
     masks = unchecked(game).legal(positions)
-    counts = masks.sum(axis=1)
-    ranks = [rng.integers(count) for rng, count in zip(generators, counts.tolist(), strict=True)]
-    return nth_legal(masks, counts, np.array(ranks))
+    return nth_legal(masks, draw_below(count_legal(masks), generators))
 
 
 class Player:

@@ -30,7 +30,8 @@ class SingleSeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
 
     Args:
         autoreset_mode: any of Gymnasium's. By default a finished game restarts in the same step,
-            so no mask is ever empty, and `info["illegal_action"]` still tells of its forfeit.
+            so no mask is ever empty. Unlike under "SameStep", `info["illegal_action"]` then
+            still tells of its forfeit, and rewards are float32.
         max_episode_steps: truncates a game after so many of the learner's steps.
     """
 
@@ -72,7 +73,7 @@ class SingleSeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
             check_choice("autoreset_mode", mode, tuple(each.value for each in AutoresetMode))
         self.autoreset_mode = AutoresetMode(mode or AutoresetMode.SAME_STEP)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._reports_old_forfeits = mode is None
+        self._is_default_mode = mode is None
         if max_steps is not None and whole_number("max_episode_steps", max_steps) < 1:
             raise ValueError(f"max_episode_steps must be 1 or more, not {max_steps}")
         self._max_steps = max_steps or np.inf
@@ -144,10 +145,11 @@ class SingleSeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
             super().reset(seed=seeds[0])
             for index in games:
                 self.envs[index]._seed(seeds[index])
-            self._games.restart(games, self._generator, chosen.get("moves"))
+            self._games.restart(games, self._generators, chosen.get("moves"))
             self._steps[games], self._ended[games] = 0, False
             observations, masks = self._observe()
-            return observations, self._info(masks, np.zeros_like(restarted), restarted)
+            masks[~restarted] = 0
+            return observations, self._info(masks, self._nowhere(), restarted)
 
     def _seeds(self, seed: Any) -> list[int | None]:
         if seed is None:
@@ -171,30 +173,36 @@ class SingleSeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         """An error, an opponent's too, leaves the whole batch as it was."""
         chosen, games = integers("actions", actions, self.num_envs), self._games
         with games.all_or_nothing():
-            resting, forfeited, finals = self._ended, np.zeros_like(self._ended), {}
-            if resting.any():
+            resting, forfeited, finals = self._ended, self._nowhere(), {}
+            playing = self._all
+            if np.count_nonzero(resting):
                 if self.autoreset_mode == AutoresetMode.DISABLED:
                     problem = f"game {resting.argmax()} has ended; restart it with reset_mask"
                     raise gymnasium.error.ResetNeeded(problem)
-                games.restart(resting.nonzero()[0], self._generator)
-            playing = (~resting).nonzero()[0]
-            forfeited[playing] = games.step(playing, chosen[playing], self._generator)
+                games.restart(resting.nonzero()[0], self._generators)
+                playing = (~resting).nonzero()[0]
+            forfeited[playing] = games.step(playing, chosen[playing], self._generators)
             steps = np.where(resting, 0, self._steps + 1)
             rewards, terminated = games.rewards(self._all), games.over(self._all)
             truncated = steps >= self._max_steps
             ended = terminated | truncated
-            if self.autoreset_mode == AutoresetMode.SAME_STEP and ended.any():
+            if self.autoreset_mode == AutoresetMode.SAME_STEP and np.count_nonzero(ended):
                 finals = self._finals(ended, forfeited)
-                games.restart(ended.nonzero()[0], self._generator)
-                steps[ended], ended = 0, np.zeros_like(ended)
-                forfeited &= self._reports_old_forfeits
+                games.restart(ended.nonzero()[0], self._generators)
+                steps[ended], ended = 0, self._nowhere()
+                forfeited &= self._is_default_mode
             observations, masks = self._observe()
             self._steps, self._ended = steps, ended
-            info = self._info(masks, forfeited, np.ones_like(ended)) | finals
+            info = self._info(masks, forfeited, ~self._nowhere()) | finals
+            rewards = rewards if self._is_default_mode else rewards.astype(np.float64)
             return observations, rewards, terminated, truncated, info
 
-    def _generator(self, index: int) -> np.random.Generator:
-        return self.envs[index].np_random
+    def _generators(self, games: Array) -> list[np.random.Generator]:
+        envs = self.envs
+        return [envs[index].np_random for index in games.tolist()]
+
+    def _nowhere(self) -> Array:
+        return np.zeros(self.num_envs, np.bool_)
 
     def _observe(self) -> tuple[Array, Array]:
         if self.render_mode == "human":
@@ -213,8 +221,7 @@ class SingleSeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
 
     def _info(self, masks: Array, forfeited: Array, present: Array) -> Info:
         """As Gymnasium batches it: zero for the games that are not `present`."""
-        masks[~present] = 0
-        seats = self._games.state.seats.astype(int) * present
+        seats = (self._games.state.seats * present).astype(int)
         info = {"action_mask": masks, "seat": seats, "illegal_action": forfeited.copy()}
         return info | {f"_{key}": present.copy() for key in info}
 

@@ -105,26 +105,6 @@ def test_bad_settings(settings, message):
         make("hex", **settings)
 
 
-@every_name
-def test_the_batched_version_equals_same_step_autoreset(name):
-    settings = {"size": 3, "seat": 1, "opponent": last_legal}
-    env_id = f"hexenvs:{hexenvs.gymnasium_id(name)}"
-    native = gymnasium.make_vec(env_id, 3, **settings)
-    mode = {"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP}
-    stock = gymnasium.make_vec(env_id, 3, "sync", vector_kwargs=mode, **settings)
-    assert native.metadata["autoreset_mode"] == mode["autoreset_mode"]
-    (_, info), rng, finished = native.reset(seed=0), np.random.default_rng(0), 0
-    stock.reset(seed=0)
-    while finished < 6:
-        actions = np.array([rng.choice(np.flatnonzero(mask)) for mask in info["action_mask"]])
-        (*ours, info), (*theirs, their_info) = native.step(actions), stock.step(actions)
-        assert_equal(ours, theirs)
-        assert_equal(info["action_mask"], their_info["action_mask"])
-        for index in np.flatnonzero(ours[2]):
-            assert_equal(info["final_obs"][index], their_info["final_obs"][index])
-            finished += 1
-
-
 def test_the_mask_can_move_into_the_observation():
     env = MaskInObservation(make("hex", seat=0), "obs", "mask")
     observation, info = env.reset()
