@@ -4,11 +4,13 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from hexenvs.records.record import GameRecord, Result, first_problem
+from hexenvs.records.record import ABSTRACT_PLAY_GAME, GameRecord, Result, first_problem
 from hexenvs.records.typed import record_of
 from hexenvs.registry import make_game
 
 _VARIANTS: dict[str, dict[str, int]] = {
+    "#board": {},
+    "#form": {},
     "small board (size 5)": {"size": 5},
     "hex-6": {"size": 6},
     "medium board (size 6)": {"size": 6},
@@ -18,6 +20,7 @@ _VARIANTS: dict[str, dict[str, int]] = {
     "short-form": {"short_form": True},
     "short form": {"short_form": True},
 }
+_DECIDED = ([1, 0], [0, 1])
 
 
 class _Title(BaseModel):
@@ -26,7 +29,7 @@ class _Title(BaseModel):
 
 
 class _Player(BaseModel):
-    name: str = ""
+    name: str | None = None
     result: float | None = None
 
 
@@ -45,15 +48,14 @@ class _Record(BaseModel):
 
 
 def from_abstract_play(fields: dict[str, Any]) -> GameRecord:
+    match fields["header"]:  # first, since other games' moves have other shapes
+        case {"game": {"name": str(name)}} if name.lower() != ABSTRACT_PLAY_GAME:
+            raise ValueError(f"Abstract Play records are read for Tritium only, not {name[:40]!r}")
     try:
         source = _Record.model_validate(fields)
     except ValidationError as error:
         raise ValueError(first_problem(error)) from None
     title, players = source.header.game, source.header.players
-    if title.name.lower() != "tritium":
-        raise ValueError(
-            f"Abstract Play records are read for Tritium only, not {title.name[:40]!r}"
-        )
     options: dict[str, int] = {}
     for variant in title.variants or ():
         if (key := variant.strip().lower().rstrip(".")) not in _VARIANTS:
@@ -67,10 +69,10 @@ def from_abstract_play(fields: dict[str, Any]) -> GameRecord:
         for move in turns
         if move
     ]
-    names = [player.name for player in players] or ["", ""]
-    record = record_of(make_game("tritium", **options), moves, names)
+    names = [player.name or "" for player in players] or ["", ""]
+    record = record_of(make_game(ABSTRACT_PLAY_GAME, **options), moves, names)
     results = [player.result for player in players]
-    if record.result and record.result.reason != "rules" and results in ([1, 0], [0, 1]):
+    if record.result and record.result.reason in ("resignation", "timeout") and results in _DECIDED:
         # A player may resign out of turn, which only the header tells.
         result = Result(winner=0 if results[0] else 1, reason=record.result.reason)
         return GameRecord.of(record.game, record.actions, names, result)

@@ -3,68 +3,128 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from hexenvs.game import Game
+from hexenvs.interface import game_of
 from hexenvs.records.abstract_play import from_abstract_play
 from hexenvs.records.record import GameRecord
 from hexenvs.records.typed import record_of, split_moves
 
 MAX_BYTES = 32 << 20
 MAX_TYPED_CHARACTERS = 1 << 20
-_BLANK = re.compile(r"\s*")
+_MAX_STRAYS = 100
+_BETWEEN_RECORDS = re.compile(r"(?:[\s,\]\ufeff]|\[(?!\[))*+")
+_NEXT_RECORD = re.compile(r'^\{|\{\s*"(?:header|version)"|\Z', re.MULTILINE)
 
 
-def read_records(path: str | os.PathLike[str], game: Game | None = None) -> list[GameRecord]:
-    """Every game in a file, checked. A ValueError names the file and what is wrong in it.
+class SkippedGameWarning(UserWarning):
+    """One game of a file of many could not be read."""
 
-    `game` says what a typed move list is a game of. JSON records name their own.
+
+def read_records(
+    path: str | os.PathLike[str], game: Game | str | None = None, *, strict: bool = False
+) -> list[GameRecord]:
+    """The games of a file, checked. A ValueError names the file and what is wrong in it.
+
+    Args:
+        game: what a typed move list is a game of. JSON records name their own.
+        strict: refuse a file of many for one bad game, which is otherwise skipped with a warning.
     """
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise ValueError(f"it is over the limit of {MAX_BYTES >> 20} MiB")
-        return parse_records(content.decode("utf-8-sig"), game)
+        return _read_all(split_records(content, game), strict, source=f"{path}: ")
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-def parse_records(text: str, game: Game | None = None) -> list[GameRecord]:
+def parse_records(
+    text: str | bytes, game: Game | str | None = None, *, strict: bool = False
+) -> list[GameRecord]:
+    """As `read_records`, from a file's content."""
+    return _read_all(split_records(text, game), strict, source="")
+
+
+def _read_all(
+    readers: list[Callable[[], GameRecord]], strict: bool, source: str
+) -> list[GameRecord]:
+    records, problems = [], []
+    for read in readers:
+        try:
+            records.append(read())
+        except ValueError as error:
+            problems.append(str(error))
+    if problems and (strict or not records):
+        more = f"; {len(problems) - 1} more cannot be read" if len(problems) > 1 else ""
+        raise ValueError(problems[0] + more)
+    for problem in problems:
+        warnings.warn(f"{source}skipped {problem}", SkippedGameWarning, stacklevel=3)
+    return records
+
+
+def split_records(
+    content: str | bytes, game: Game | str | None = None
+) -> list[Callable[[], GameRecord]]:
+    """For each game of a file, a function that checks and returns it, or raises a ValueError."""
+    text, rules = _text_of(content), None if game is None else game_of(game, {})
     if not text.lstrip().startswith(("{", "[")):
         if len(text) > MAX_TYPED_CHARACTERS:
             raise ValueError("it is over the limit of 1 MiB for a move list")
         if not (moves := split_moves(text)):
             raise ValueError("it holds no moves")
-        if game is None:
+        if rules is None:
             raise ValueError("a move list does not say which game it is; name one with --game")
-        return [record_of(game, moves)]
-    records = []
-    for number, fields in enumerate(_json_objects(text), start=1):
-        try:
-            if not isinstance(fields, dict):
-                raise ValueError("a record is a JSON object")
-            read = from_abstract_play if "header" in fields else GameRecord.from_json
-            records.append(read(fields))
-        except ValueError as error:
-            raise ValueError(f"game {number}: {error}") from None
-    if not records:
+        return [lambda: replace(record_of(rules, moves), number=1)]
+    readers: list[Callable[[], GameRecord]] = []
+    strays = 0
+    for number, value in enumerate(_json_values(text), start=1):
+        readers.append(partial(_read_json, number, value))
+        strays += not (isinstance(value, dict) and "moves" in value)
+        if strays > _MAX_STRAYS:
+            raise ValueError(f"more than {_MAX_STRAYS} of its entries are not records of games")
+    if not readers:
         raise ValueError("it holds no games")
-    return records
+    return readers
 
 
-def _json_objects(text: str) -> Iterator[Any]:
-    """Values one after another, on a line each or not. A list stands for its items."""
+def _text_of(content: str | bytes) -> str:
+    if isinstance(content, str):
+        return content.removeprefix("\ufeff")
+    if not isinstance(content, bytes):
+        raise TypeError(f"records are read from text or bytes, not {type(content).__name__}")
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8 text; save it as UTF-8") from None
+
+
+def _read_json(number: int, value: Any) -> GameRecord:
+    try:
+        if isinstance(value, Exception):
+            raise ValueError(f"it is not valid JSON: {value}")
+        is_download = isinstance(value, dict) and "header" in value
+        record = from_abstract_play(value) if is_download else GameRecord.from_json(value)
+    except ValueError as error:
+        raise ValueError(f"game {number}: {error}") from None
+    return replace(record, number=number)
+
+
+def _json_values(text: str) -> Iterator[Any]:
+    """Values one after another or in lists, and the error in place of each that is torn."""
     decoder, place = json.JSONDecoder(), 0
-    while (place := _BLANK.match(text, place).end()) < len(text):  # type: ignore[union-attr]
+    while (place := _BETWEEN_RECORDS.match(text, place).end()) < len(text):  # type: ignore[union-attr]
         try:
             value, place = decoder.raw_decode(text, place)
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise ValueError(f"it is not valid JSON: {error}") from None
-        yield from value if isinstance(value, list) else [value]
+        except (ValueError, RecursionError) as error:
+            value, place = error, _NEXT_RECORD.search(text, place + 1).start()  # type: ignore[union-attr]
+        yield value

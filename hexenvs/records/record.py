@@ -13,6 +13,8 @@ from hexenvs.registry import make_game
 
 VERSION = 1
 Reason = Literal["rules", "resignation", "timeout", "agreement"]
+ABSTRACT_PLAY_GAME = "tritium"
+"""That site lets the players of any game agree a draw, whatever its rules say."""
 
 
 class Result(BaseModel):
@@ -48,6 +50,8 @@ class GameRecord:
     result: Result | None
     """None while the game is unfinished."""
     scores: tuple[float, float] | None
+    number: int | None = None
+    """Its place in the file that it was read from, counting from 1, skipped games too."""
 
     @classmethod
     def of(
@@ -58,8 +62,14 @@ class GameRecord:
         result: Result | None = None,
     ) -> "GameRecord":
         """A result is needed only for a game that ended early. One by the rules is checked."""
+        if not isinstance(game, Game):
+            raise TypeError(f"a record's game is a Game, as from make_game, not {game!r}")
+        if isinstance(players, str) or not all(isinstance(name, str) for name in players):
+            raise TypeError(f"players are two names, not {players!r}")
         if len(players) != 2:
             raise ValueError(f"a game has 2 players, not {len(players)}")
+        if not isinstance(result, Result | None):
+            raise TypeError(f"a result is a Result, not {result!r}")
         positions, actions = game.walk(moves)
         written = tuple(map(game.format_move, positions, actions))
         final = _checked_result(game, positions[-1], result)
@@ -68,6 +78,8 @@ class GameRecord:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "GameRecord":
+        if not isinstance(fields, dict):
+            raise ValueError("a record is a JSON object")
         version = fields.get("version", VERSION)
         if version != VERSION:
             raise ValueError(
@@ -95,10 +107,14 @@ class GameRecord:
         return self.game.walk(self.actions)[0]
 
     def after(self, move: str | int) -> "GameRecord":
+        if self.result and self.result.reason != "rules":
+            raise ValueError(f"{move!r} is not a legal move: the game is over, {self.outcome}")
         return self.of(self.game, [*self.actions, move], self.players)
 
     def conceded(self, reason: Reason) -> "GameRecord":
         """This game, lost by the seat to act."""
+        if self.result:
+            raise ValueError(f"the game is over, {self.outcome}")
         result = Result(winner=1 if self.positions()[-1, SEAT_BYTE] == 0 else 0, reason=reason)
         return self.of(self.game, self.actions, self.players, result)
 
@@ -123,7 +139,9 @@ def _checked_result(game: Game, position: Array, claimed: Result | None) -> Resu
         return None
     if claimed.reason == "rules":
         raise ValueError("it has a result, but the game is not over after its last move")
-    if claimed.reason == "agreement" and not game.draw_by_agreement:
+    if claimed.reason == "agreement" and not (
+        game.draw_by_agreement or game.name == ABSTRACT_PLAY_GAME
+    ):
         raise ValueError(f"{game.title} has no draw by agreement")
     if (claimed.winner is None) != (claimed.reason == "agreement"):
         raise ValueError(

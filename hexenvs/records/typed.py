@@ -11,6 +11,7 @@ _CONCESSIONS: dict[str, Reason] = {
     "resigns": "resignation",
     "timeout": "timeout",
 }
+_ENDINGS = {*_CONCESSIONS, "draw", "abandoned"}
 _WORD_PROCESSOR = str.maketrans({"\N{EN DASH}": "-", "\N{RIGHTWARDS ARROW}": ">"})
 _MOVE_NUMBER = re.compile(r"^\d+(?:[.):]+|$)")
 
@@ -30,10 +31,11 @@ def split_moves(text: str) -> list[str]:
 
 
 def record_of(game: Game, moves: Sequence[str], players: Sequence[str] = ("", "")) -> GameRecord:
-    """The last of the moves may be `resign`, `timeout` or `draw`."""
+    """The last of the moves may be one of the `_ENDINGS`."""
     last = moves[-1].lower() if moves else ""
     if last == "draw":
         return GameRecord.of(game, moves[:-1], players, Result(winner=None, reason="agreement"))
-    if last in _CONCESSIONS:
-        return GameRecord.of(game, moves[:-1], players).conceded(_CONCESSIONS[last])
-    return GameRecord.of(game, moves, players)
+    record = GameRecord.of(game, moves[:-1] if last in _ENDINGS else moves, players)
+    if last in _CONCESSIONS and not record.result:
+        return record.conceded(_CONCESSIONS[last])
+    return record

@@ -4,7 +4,7 @@ import pytest
 
 import hexenvs
 from envs.test_reference_games import DATA
-from hexenvs.records import MAX_BYTES, parse_records, read_records
+from hexenvs.records import MAX_BYTES, GameRecord, SkippedGameWarning, parse_records, read_records
 
 TRIANGLOS = ("a1", "k6", "a2", "k5", "c7", "i2", "a2>a3,a1>c3", "k5>k4,k6>i6")
 
@@ -71,6 +71,83 @@ def test_abstract_play_resignation_out_of_turn():
     assert (record.players, record.outcome) == (("A", "B"), "seat 1 won by resignation")
 
 
+FINISHED = ("seat 1 won", 88, (19, 33))
+SHORT_FORM = ("seat 0 won", 98, (19, 8))
+ABANDONED, AGREED = ("unfinished", 3, (0, 0)), ("drawn by agreement", 12, (0, 0))
+
+
+def results(records):
+    return [(record.outcome, len(record.moves), record.scores) for record in records]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("draw", [AGREED]),
+        ("abandoned", [ABANDONED]),
+        (
+            "bulk-meta",
+            [FINISHED, ABANDONED, SHORT_FORM, AGREED, ("seat 1 won by resignation", 10, (0, 0))],
+        ),
+    ],
+)
+def test_the_sites_own_downloads(name, expected):
+    records = read_records(DATA / f"abstract_play/{name}.json")
+    assert results(records) == expected
+    assert results(parse_records("".join(record.to_line() for record in records))) == expected
+
+
+def test_another_game_in_a_download_is_named_and_skipped():
+    with pytest.warns(SkippedGameWarning, match=r"player.json: skipped game 2: .* not 'Hex'"):
+        records = read_records(DATA / "abstract_play/bulk-player.json")
+    assert results(records) == [FINISHED, SHORT_FORM]
+    assert [record.number for record in records] == [1, 3]
+
+
+def test_a_download_that_was_cut_short_keeps_its_whole_games():
+    with pytest.warns(SkippedGameWarning, match="game 5: it is not valid JSON"):
+        records = parse_records((DATA / "abstract_play/bulk-meta.json").read_bytes()[:-40])
+    assert results(records) == [FINISHED, ABANDONED, SHORT_FORM, AGREED]
+
+
+@pytest.mark.parametrize(
+    ("moves", "scores", "outcome"),
+    [
+        ([["timeout"]], (0, 1), "seat 1 won by timeout"),
+        ([["green-a1", "timeout"]], (0, 1), "seat 1 won by timeout"),
+        ([["green-a1", "resign"]], (1, 0), "seat 0 won by resignation"),
+        ([["abandoned"]], (0, 0), "unfinished"),
+        ([["draw"]], (1, 1), "drawn by agreement"),
+    ],
+)
+def test_every_way_that_the_site_ends_a_game(moves, scores, outcome):
+    players = [{"name": None, "result": score} for score in scores]
+    assert parse_records(abstract_play(None, moves, players=players))[0].outcome == outcome
+
+
+@pytest.mark.parametrize(
+    "bad", ['{"game": "hex", "moves": ["a', '{"game": "go", "moves": []}', "7"]
+)
+def test_a_bad_line_among_good_ones_is_named_and_skipped(bad):
+    with pytest.warns(SkippedGameWarning, match="skipped game 2: "):
+        records = parse_records("\n".join([line(moves=["a1"]), bad, line(moves=["b1"])]))
+    assert [(record.number, record.moves) for record in records] == [(1, ("a1",)), (3, ("b1",))]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_files_saved_on_windows(encoding):
+    text = '{"game": "hex", "moves": ["a1"], "players": ["Noé", ""]}\r\n'
+    records = parse_records(text.encode(encoding) * 2)  # joined, each with its own mark
+    assert [record.players[0] for record in records] == ["Noé", "Noé"]
+
+
+def test_a_game_that_is_over_goes_no_further():
+    resigned = GameRecord.of(hexenvs.make_game("hex"), ["a1"]).conceded("resignation")
+    for go_on in (lambda: resigned.after("b1"), lambda: resigned.conceded("timeout")):
+        with pytest.raises(ValueError, match="the game is over, seat 0 won by resignation"):
+            go_on()
+
+
 def line(**fields):
     return json.dumps({"game": "hex", "options": {"size": 3}, "moves": []} | fields)
 
@@ -92,14 +169,16 @@ def line(**fields):
         ("[" * 100_000, "not valid JSON"),
         ("[1]", "a record is a JSON object"),
         (abstract_play(["hex-8"], []), "unknown variant 'hex-8'"),
+        ("{\n" * 1_000_000, "more than 100 of its entries are not records"),
+        ("[]", "no games"),
         ("a1 b2", "--game"),
         ("# nothing", "no moves"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_a_bad_file_says_what_is_wrong(text, message):
     with pytest.raises(ValueError, match=message):
-        parse_records(text)
+        parse_records(text, strict=True)
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):

@@ -8,9 +8,9 @@ import typer
 
 from hexenvs.pictures import draw_text, frame_svg, to_gif
 from hexenvs.records import GameRecord
-from hexzero.cli.shared import Json, Number, Options, pick_game, read_games
+from hexzero.cli.shared import Json, Options, pick_game, read_games
 from hexzero.errors import HexzeroError
-from hexzero.storage import write_atomically
+from hexzero.storage import check_output, user_path, write_atomically
 
 
 def command(
@@ -19,25 +19,33 @@ def command(
     option: Options = None,
     gif: Annotated[Path | None, typer.Option(help="Write the game as an animation.")] = None,
     svg: Annotated[Path | None, typer.Option(help="Write its last position.")] = None,
-    number: Number = 1,
+    number: Annotated[
+        int | None,
+        typer.Option(min=1, help="Which game of the file to draw; by default the first."),
+    ] = None,
     as_json: Json = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail on a game that cannot be read, not skip it.")
+    ] = False,
 ) -> None:
     """Check every game in a file, and print the results."""
-    records = read_games(file, game, option)
-    chosen = pick_game(records, number)
-    if any(picture and picture.resolve() == file.resolve() for picture in (gif, svg)):
-        raise HexzeroError(f"the picture would overwrite {file}")
-    for index, record in enumerate(records, start=1):
-        print(json.dumps(_summary(record)) if as_json else f"{index}. {_sentence(record)}")
-    if len(records) == 1 and not as_json:
-        print(f"\n{draw_text(chosen.game, chosen.positions()[-1])}")
+    gif, svg = (path and check_output(path, [user_path(file)]) for path in (gif, svg))
+    if gif and svg and gif.resolve() == svg.resolve():
+        raise HexzeroError(f"--gif and --svg cannot both be written to {gif}")
+    records = read_games(file, game, option, strict)
+    chosen = pick_game(records, number) if number else records[0]
+    try:
+        pictures = {gif: to_gif(chosen)} if gif else {}
+    except (ImportError, ValueError) as error:
+        raise HexzeroError(str(error)) from None
     if svg:
-        write_atomically(svg, frame_svg(chosen, len(chosen.moves)).encode())
-    if gif:
-        try:
-            write_atomically(gif, to_gif(chosen))
-        except (ImportError, ValueError) as error:
-            raise HexzeroError(str(error)) from None
+        pictures[svg] = frame_svg(chosen, len(chosen.moves)).encode()
+    for path, picture in pictures.items():
+        write_atomically(path, picture)
+    for record in records:
+        print(json.dumps(_summary(record)) if as_json else f"{record.number}. {_sentence(record)}")
+    if (number or len(records) == 1) and not as_json:
+        print(f"\n{draw_text(chosen.game, chosen.positions()[-1])}")
 
 
 def _summary(record: GameRecord) -> dict[str, object]:
@@ -50,6 +58,7 @@ def _summary(record: GameRecord) -> dict[str, object]:
         "winner": record.result and record.result.winner,
         "reason": record.result and record.result.reason,
         "scores": record.scores,
+        "number": record.number,
     }
 
 

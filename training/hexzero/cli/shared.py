@@ -56,24 +56,29 @@ def append_games(path: Path | None, match: Match) -> None:
         append_whole(user_path(path), lines.encode())
 
 
-def read_games(path: Path, game: str | None, option: list[str] | None) -> list[GameRecord]:
+def read_games(
+    path: Path, game: str | None, option: list[str] | None, strict: bool = False
+) -> list[GameRecord]:
     """The flags say what a move list is a game of, and may not contradict any other record."""
     options = parse_assignments(option or ())
     rules = make_game(game, options) if game else None
     try:
-        records = read_records(user_path(path), rules)
+        records = read_records(user_path(path), rules, strict=strict)
     except ValueError as error:
         raise HexzeroError(str(error)) from None
-    for number, record in enumerate(records, start=1):
+    for record in records:
         other_game = rules and rules.id != record.game.id
         if other_game or any(record.game.options.get(name) != options[name] for name in options):
             raise HexzeroError(
-                f"{path}: game {number} is {record.game}, which the flags contradict"
+                f"{path}: game {record.number} is {record.game}, which the flags contradict"
             )
     return records
 
 
 def pick_game(records: list[GameRecord], number: int) -> GameRecord:
-    if number > len(records):
-        raise HexzeroError(f"there is no game {number}: the file has {len(records)}")
-    return records[number - 1]
+    for record in records:
+        if record.number == number:
+            return record
+    if number > (last := records[-1].number or 0):
+        raise HexzeroError(f"there is no game {number}: the last that can be read is {last}")
+    raise HexzeroError(f"game {number} cannot be read; choose another with --number")

@@ -1,0 +1,57 @@
+"""`hexzero replay` on downloads, and on paths that it must not write."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from envs.test_reference_games import DATA
+
+MIXED = DATA / "abstract_play/bulk-player.json"
+pytestmark = pytest.mark.filterwarnings("ignore::hexenvs.records.SkippedGameWarning")
+
+
+def test_a_skipped_game_is_one_line_and_the_rest_keep_their_numbers():
+    command = [sys.executable, "-m", "hexzero", "replay", MIXED, "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    games = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(game["number"], game["scores"]) for game in games] == [(1, [19, 33]), (3, [19, 8])]
+    (warning,) = done.stderr.splitlines()
+    assert warning.startswith("warning: ") and "skipped game 2" in warning
+
+
+def test_a_picture_goes_where_a_link_leads(hexzero_command, tmp_path):
+    (tmp_path / "link.svg").symlink_to("target.svg")
+    hexzero_command("replay", str(MIXED), "--number=3", "--svg=link.svg")
+    assert (tmp_path / "link.svg").is_symlink()
+    assert "seat 0 won" in (tmp_path / "target.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--strict"], "game 2: .* not 'Hex'"),
+        (["--number=2"], "game 2 cannot be read"),
+        (["--number=4"], "there is no game 4"),
+        (["--svg=games.json"], "is an input"),
+        (["--gif=twin.json"], "is an input"),
+        (["--svg=run/metrics.jsonl"], "belongs to the run"),
+        (["--svg=run"], "is a folder"),
+        (["--svg=" + "x" * 300], "too long"),
+        (["--svg=~nouser/x.svg"], "no home folder"),
+        (["--svg=x", "--gif=./x"], "cannot both be written"),
+    ],
+)
+def test_refusals_write_nothing(flags, message, hexzero_command, tmp_path):
+    shutil.copytree(DATA / "v1/run", tmp_path / "run")
+    (tmp_path / "twin.json").hardlink_to(shutil.copy(MIXED, tmp_path / "games.json"))
+
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = files()
+    with pytest.raises(SystemExit, match=message):
+        hexzero_command("replay", "games.json", *flags)
+    assert files() == before
