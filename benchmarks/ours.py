@@ -65,15 +65,15 @@ def vector_steps(name: str, games: int = 1024, **options) -> Work:
 def gumbel_search(simulations: int, games: int = 256, name: str = "hex", size: int = 11) -> Work:
     """From the empty board, with 16 root actions, a uniform prior and values of zero."""
     game = hexenvs.make_game(name, size=size)
-    logits = np.zeros((games, game.num_actions), np.float32)
+    logits = np.zeros((16 * games, game.num_actions), np.float32)
 
     def evaluate(planes):
         return logits[: len(planes)], np.zeros(len(planes), np.float32), None
 
-    search = GuidedSearch(game, evaluate, SearchConfig(), skip_forced=False)
+    search = GuidedSearch(game, evaluate, SearchConfig(simulations=simulations))
 
     def run() -> int:
-        search(game.start(games), simulations, 16, rng)
+        search(game.start(games), rng)
         return games * simulations
 
     return run

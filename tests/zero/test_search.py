@@ -7,21 +7,23 @@ from hexenvs.game import random_actions
 from hexzero.agents.agent import UctAgent
 from hexzero.config import SearchConfig
 from hexzero.search.guided import GuidedSearch
-from hexzero.search.gumbel import halving_schedule
 
 
 def blind_search(game, logits=None, root_temperature=1.0, **settings):
     """A search whose evaluator knows nothing, except for `logits` at the roots."""
     first_calls = [] if logits is None else [logits]
 
-    def evaluate(planes):
+    def evaluate(planes, masks):
         rows = first_calls.pop() if first_calls else np.zeros(game.num_actions, np.float32)
-        return np.tile(rows, (len(planes), 1)), np.zeros(len(planes), np.float32), None
+        return np.tile(rows, (len(planes), 1)), *np.zeros((2, len(planes)), np.float32)
 
-    config = SearchConfig(**settings)
-    return GuidedSearch(
-        game, evaluate, config, skip_forced=False, root_temperature=root_temperature
-    )
+    def search(roots, simulations, root_actions, rng):
+        effort = {"simulations": simulations, "root_actions": root_actions}
+        config = SearchConfig(**settings).model_copy(update=effort)
+        engine = GuidedSearch(game, evaluate, config, root_temperature=root_temperature)
+        return engine(roots, rng)[0]
+
+    return search
 
 
 def children(game, position):
@@ -102,11 +104,6 @@ def test_noise_samples_from_the_prior():
     decision = search(game.start(8000), 4, 4, np.random.default_rng(0))
     np.testing.assert_allclose(np.bincount(decision.actions) / 8000, prior, atol=0.02)
     np.testing.assert_allclose(decision.policy[0, :9], prior, atol=1e-6)
-
-
-def test_halving_schedule():
-    assert halving_schedule(8, 24)[8].tolist() == [8] * 8 + [4] * 8 + [2] * 8
-    assert halving_schedule(8, 6)[3].tolist() == [3, 3, 3, 2, 2, 2]
 
 
 @every_name

@@ -9,7 +9,7 @@ from hexzero.data.episodes import POLICY_SCALE, STEP, Episode, Episodes
 from hexzero.data.window import ReplayWindow
 from hexzero.nn.device import CPU
 from hexzero.nn.network import Network, weights_of
-from hexzero.search.guided import margin_unit
+from hexzero.search.tree import margin_unit
 from hexzero.selfplay.actor import Actor
 from hexzero.selfplay.ongoing import OngoingGame
 from hexzero.selfplay.placement import Placement, place

@@ -15,7 +15,7 @@ from hexzero.evaluation.match import run_match
 from hexzero.nn.device import CPU
 from hexzero.run.folder import RunFolder
 from hexzero.run.learner import Learner
-from hexzero.selfplay import actor, placement
+from hexzero.selfplay import placement
 from zero.support import TINY, assert_metrics_are_whole, assert_same_weights, metrics, train
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
@@ -53,7 +53,6 @@ def test_cuda_without_a_gpu_is_refused(out):
 
 def test_the_gpu_arrangement_of_threads_trains_on_a_cpu(out, monkeypatch):
     monkeypatch.setattr(placement, "place", lambda *_: placement.Placement(threads=2))
-    monkeypatch.setattr(actor, "HAS_BYTE_PRODUCTS", False)
     train(out, iterations=3)
     assert len(metrics(out)) == 3
 

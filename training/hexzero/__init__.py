@@ -1,21 +1,26 @@
 """An AlphaZero-style trainer for the `hexenvs` games."""
 
 from hexzero._moved import keep_old_paths
-from hexzero.agents.agent import Agent, Analysis
+from hexzero.agents.agent import Agent
+from hexzero.agents.analysis import Analysis, Candidate
 from hexzero.agents.players import load_agent
 from hexzero.api import train
 from hexzero.errors import HexzeroError
 from hexzero.evaluation.ladder import Ladder, Rating
 from hexzero.evaluation.match import Match, play_match
 from hexzero.evaluation.ratings import rate
+from hexzero.search.public import Search, SearchResult
 
 __all__ = [
     "Agent",
     "Analysis",
+    "Candidate",
     "HexzeroError",
     "Ladder",
     "Match",
     "Rating",
+    "Search",
+    "SearchResult",
     "load_agent",
     "play_match",
     "rate",

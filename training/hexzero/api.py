@@ -82,11 +82,12 @@ def train(
         seed=seed,
     )
     if network is not None:
-        from hexzero.nn.custom import remember
+        from hexzero.nn.custom import factory_for, name_of
 
-        gathered = merge(gathered, {"network": {"module": remember(network)}})
+        factory_for(name_of(network), network)
+        gathered = merge(gathered, {"network": {"module": name_of(network)}})
     with launch(gathered, Path(out) if out else None, resume) as trainer:
         trainer.run(on_iteration or (lambda metrics: None))
     if trainer.budget.signal:
         signal.raise_signal(trainer.budget.signal)
-    return load_agent(trainer.folder.agent)
+    return load_agent(trainer.folder.agent, network=network)

@@ -1,11 +1,13 @@
 """Every setting of a training run, as one validated tree."""
 
+import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
+import numpy as np
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -19,7 +21,10 @@ _MAX_FILE_BYTES = 1 << 20
 Settings = Mapping[str, Any]
 """Part of a config, nested as in TOML."""
 _Share = Annotated[float, Field(ge=0, le=1)]
-_Positive = Annotated[float, Field(gt=0)]
+_LARGEST = 1e30  # float32 has room for its products with the constants that it meets
+_Positive = Annotated[float, Field(gt=0, le=_LARGEST)]
+_Time = Annotated[float, Field(gt=0)]
+_Weight = Annotated[float, Field(ge=0, le=_LARGEST)]
 _Count = Annotated[int, Field(ge=1, le=1 << 40)]
 
 
@@ -27,12 +32,15 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
+_Section = TypeVar("_Section", bound=Section)
+
+
 class BudgetConfig(Section):
     """When this invocation stops: at the first limit given, or after 5 minutes with none."""
 
-    minutes: _Positive | None = None
+    minutes: _Time | None = None
     iterations: _Count | None = None
-    cpu_minutes: _Positive | None = None
+    cpu_minutes: _Time | None = None
 
 
 class NetworkConfig(Section):
@@ -52,14 +60,14 @@ class SearchConfig(Section):
     """How many actions sequential halving starts with."""
     value_scale: float = Field(0.25, gt=0, le=10)
     """The paper's c_scale: how far values may move the policy."""
-    value_floor: _Positive = 0.05
+    value_floor: _Weight = 0.05
     """Values that lie closer together than this are not stretched to the full scale."""
     margin_weight: _Share = 0.75
     """The share of the score margin, beside the result, in what the search maximises."""
     puct_exploration: _Positive = 1.25
     dirichlet_alpha: _Positive = 0.3
     dirichlet_share: _Share = 0.25
-    sampled_steps: int = Field(10, ge=0)
+    sampled_steps: int = Field(10, ge=0, le=1 << 40)
     """With PUCT, self-play samples this many first steps in proportion to their visits."""
 
 
@@ -92,12 +100,12 @@ class LearnerConfig(Section):
     learning_rate: _Positive = 0.006
     decay_samples: _Count = 200_000
     """The rate falls as 1 / sqrt(1 + samples / decay_samples)."""
-    weight_decay: float = Field(0.05, ge=0)
+    weight_decay: float = Field(0.05, ge=0, le=1e6)
     average_steps: _Count = 50
     """Agents are a moving average of the weights over about this many steps."""
-    value_weight: float = Field(1.0, ge=0)
-    margin_weight: float = Field(1.0, ge=0)
-    ownership_weight: float = Field(1.0, ge=0)
+    value_weight: _Weight = 1.0
+    margin_weight: _Weight = 1.0
+    ownership_weight: _Weight = 1.0
 
 
 class EvaluationConfig(Section):
@@ -111,7 +119,7 @@ class EvaluationConfig(Section):
 
 
 class CheckpointConfig(Section):
-    seconds: _Positive = 45.0
+    seconds: _Time = 45.0
     agents: int = Field(24, ge=2, le=10_000)
     """The most older agents to keep."""
 
@@ -150,9 +158,14 @@ class Config(Section):
         return tomli_w.dumps(self.to_settings())
 
 
-def make_game(name: str, options: Settings) -> hexenvs.Game:
+def make_game(game: str | hexenvs.Game, options: Settings) -> hexenvs.Game:
+    """A game by its name, or a `Game` with some of its options changed."""
+    if not (isinstance(options, Mapping) and all(isinstance(name, str) for name in options)):
+        raise TypeError(f'options are a dict such as {{"size": 5}}, not {options!r}')
     try:
-        return hexenvs.make_game(name, **options)
+        if isinstance(game, hexenvs.Game):
+            return type(game)(**{**game.chosen_options, **options}) if options else game
+        return hexenvs.make_game(game, **options)
     except ValueError as error:
         raise HexzeroError(str(error)) from None
 
@@ -165,20 +178,32 @@ def merge(base: Settings, changes: Settings) -> dict[str, Any]:
     return merged
 
 
+def validate(section: type[_Section], settings: Settings) -> _Section:
+    try:
+        return section.model_validate(_plain(settings))
+    except ValidationError as error:
+        raise HexzeroError("; ".join(_describe(section, p) for p in error.errors())) from None
+
+
 def resolve(settings: Settings) -> Config:
     """Validate settings, and spell out the game's id and every option."""
-    try:
-        config = Config.model_validate(settings)
-    except ValidationError as error:
-        raise HexzeroError("; ".join(map(_describe, error.errors()))) from None
+    config = validate(Config, settings)
     game = config.make_game()
     return config.model_copy(update={"game": game.id, "options": game.options})
 
 
-def _describe(problem: Mapping[str, Any]) -> str:
+def _plain(value: Any) -> Any:
+    """NumPy's scalars and paths as Python's own, which a strict model insists on."""
+    if isinstance(value, Mapping):
+        return {key: _plain(inner) for key, inner in value.items()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _describe(section: Any, problem: Mapping[str, Any]) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":
-        section: Any = Config
         for name in problem["loc"][:-1]:
             section = section.model_fields[name].annotation
         return f"unknown setting {key!r}; the choices there are {', '.join(section.model_fields)}"

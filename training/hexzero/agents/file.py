@@ -26,6 +26,8 @@ class Model:
     weights: dict[str, Array]
     training: dict[str, float]
     """How far its run had got: iteration, games, samples and cpu_seconds."""
+    fingerprint: list[float] | None = None
+    """A few outputs of a user's own network, by which its code is recognised."""
 
     def save(self, path: Path) -> None:
         fields = {
@@ -35,6 +37,7 @@ class Model:
             "network": self.network.model_dump(),
             "search": self.search.model_dump(),
             "training": self.training,
+            "fingerprint": self.fingerprint,
         }
         AGENT_FORMAT.write(path, self.weights, fields)
 
@@ -47,6 +50,8 @@ class Model:
                 raise HexzeroError(f"{path} was trained on other planes than {game.id} has")
             network = NetworkConfig.model_validate(fields["network"])
             search = SearchConfig.model_validate(fields["search"])
-            return cls(game, network, search, weights, fields["training"])
+            return cls(
+                game, network, search, weights, fields["training"], fields.get("fingerprint")
+            )
         except (KeyError, ValidationError) as error:
             raise DamagedFileError(f"{path} does not describe an agent: {error!r}") from None

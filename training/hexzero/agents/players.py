@@ -1,24 +1,44 @@
 """From a PLAYER, such as `uct@1000` or `runs/a@64`, to an agent."""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from hexenvs import Game
-from hexenvs.kernels import whole_number
 from hexzero.agents.agent import Agent, RandomAgent, UctAgent
 from hexzero.agents.file import AGENT_FILE, Model
-from hexzero.config import MAX_SIMULATIONS, Settings, make_game
+from hexzero.arguments import already_imported
+from hexzero.config import Settings, make_game
 from hexzero.errors import HexzeroError
+from hexzero.storage import PathLike, user_path
 
+Player = Agent | PathLike | Callable[..., Any]
+"""An agent, a name that `load_agent` takes, or a policy that `Agent.from_policy` does."""
+MAX_SECONDS = 600
 _PRETRAINED = Path(__file__).parent.with_name("pretrained")
+_SHIPPED = {"pretrained": _PRETRAINED, "pretrained-v1": _PRETRAINED}
+_BUILT_IN = ("random", "uct", *_SHIPPED)
+_POLICY = re.compile(r"([\w.-]{2,}|[a-z]):([^\W\d][\w.]*)")
 _UCT_SIMULATIONS = 1000
 _NETWORK_SIMULATIONS = 64
 
 
+class PlayerSpec(NamedTuple):
+    """A PLAYER, taken apart."""
+
+    name: str
+    path: Path | None
+    """If the name is that of a file or a folder."""
+    simulations: int | None
+    seconds: float | None
+
+
 def load_agent(
-    player: str | os.PathLike[str],
+    player: PathLike,
     simulations: int | None = None,
     *,
     game: str | Game | None = None,
@@ -30,69 +50,103 @@ def load_agent(
     """Make a player.
 
     Args:
-        player: "random", "uct", "pretrained", a run folder or an agent file. All but the first
-            may end in "@simulations", and a network plays without search at 0.
-        simulations: replaces the number after "@". The default is 64, or 1,000 for "uct".
+        player: "random"; "uct", "pretrained", a run folder or an agent file, each of which may end
+            in "@simulations" or a time for each move such as "@2s"; or "module:function", a policy
+            or an agent in a module that is already imported. A network does not search at "@0".
+        simulations: replaces what follows "@". The default is 64, or 1,000 for "uct".
         game: with `options`, what the player is meant for. A mismatch is an error now, instead
             of at the first move. "pretrained" needs it.
         device: where a network runs: "cpu", "cuda", "mps" or "auto".
         seed: for the choices of "random" and "uct".
         network: the module, class or function that the run was trained with, if it was your own.
     """
-    name, written = split_player(os.fspath(player))
-    count = written if simulations is None else whole_number("simulations", simulations)
-    rules = make_game(game, options or {}) if isinstance(game, str) else game
-    if name == "random":
-        if written is not None:
-            raise HexzeroError("random takes no simulations; write just 'random'")
-        return RandomAgent(seed)
-    if name == "uct":
-        return UctAgent(_in_range(name, count, low=1, default=_UCT_SIMULATIONS), seed)
-    count = _in_range(name, count, low=0, default=_NETWORK_SIMULATIONS)
-    model = model_of(name, rules)
+    spec = parse_player(player)
+    rules = None if game is None else make_game(game, {} if options is None else options)
+    if not spec.path and (spec.name == "random" or _POLICY.fullmatch(spec.name)):
+        if spec.simulations is not None or spec.seconds:
+            raise HexzeroError(f"{spec.name} takes no simulations; write just {spec.name!r}")
+        return RandomAgent(seed) if spec.name == "random" else _policy_named(spec.name)
+    if not spec.path and spec.name == "uct":
+        return _with_effort(UctAgent(_UCT_SIMULATIONS, seed), spec, simulations)
+    model = _model_of(spec, rules)
 
     # Importing torch takes seconds, which the other players and every error above are spared.
     from hexzero.agents.trained import TrainedAgent
-    from hexzero.nn.custom import factory_of, remember
+    from hexzero.nn.custom import find_factory
     from hexzero.nn.device import choose_device
 
-    if network is not None:
-        remember(network, model.network.module)
-    factory_of(model.network)
-    agent = TrainedAgent(name, model, count, choose_device(device), seed=seed)
-    if rules:
-        agent.prepare(rules)
+    trained = TrainedAgent(
+        spec.name, model, choose_device(device), find_factory(model, network), seed
+    )
+    agent = _with_effort(trained.with_simulations(_NETWORK_SIMULATIONS), spec, simulations)
+    if rules or options:
+        assert isinstance(agent, TrainedAgent)
+        agent.prepare(rules or make_game(model.game, options or {}))
     return agent
 
 
+def as_agent(player: Player, game: Game) -> Agent:
+    if isinstance(player, Agent):
+        return player
+    if callable(player):
+        return Agent.from_policy(player, getattr(player, "__name__", type(player).__name__))
+    return load_agent(player, game=game)
+
+
 def shared_game(
-    players: Iterable[str], game: str | None, options: Settings, fallback: str | None = None
+    players: Iterable[PathLike], game: str | None, options: Settings, fallback: str | None = None
 ) -> Game:
     """The game named, at its defaults, or else the one that the first trained player learned."""
     if game:
         return make_game(game, options)
-    for name, _ in map(split_player, players):
-        if name not in ("random", "uct", "pretrained"):
-            learned = model_of(name).game
-            return make_game(learned.id, {**learned.chosen_options, **options})
+    for spec in map(parse_player, players):
+        if spec.path or not (spec.name in _BUILT_IN or _POLICY.fullmatch(spec.name)):
+            return make_game(_model_of(spec, None).game, options)
     if fallback:
         return make_game(fallback, options)
     raise HexzeroError("say which game to play with --game")
 
 
+def parse_player(player: PathLike) -> PlayerSpec:
+    """A `Path` that exists is never a built-in name. Text with two meanings gets a warning."""
+    if not isinstance(player, str | os.PathLike):
+        raise TypeError(f"a player is a name or a path, not {player!r}")
+    text = os.fspath(player)
+    name, at, effort = text.rpartition("@")
+    count, seconds = re.fullmatch(r"\d{1,19}", effort), re.fullmatch(r"(\d*\.?\d+)s", effort)
+    if not at or _existing(text):
+        if at and (count or seconds) and (name in _BUILT_IN or _holds_agent(name)):
+            _warn_of_two_meanings(text, "the path", f"{name} at {effort}", f"{name}@0{effort}")
+        name, count, seconds = text, None, None
+    elif not (count or seconds):
+        raise HexzeroError(
+            f"{text!r} is no file, and {effort!r} is no number of simulations, nor a time like 2s"
+        )
+    if seconds and not 0 < float(seconds[1]) <= MAX_SECONDS:
+        raise HexzeroError(f"a move takes more than 0 and at most {MAX_SECONDS}s, not {effort}")
+    path = _existing(name)
+    if isinstance(player, str) and name in _BUILT_IN:
+        if _holds_agent(name):
+            _warn_of_two_meanings(name, "the built-in player", "the path", f".{os.sep}{name}")
+        path = None
+    return PlayerSpec(name, path, int(count[0]) if count else None, seconds and float(seconds[1]))
+
+
 def split_player(player: str) -> tuple[str, int | None]:
-    name, at, count = player.rpartition("@")
-    if not at or os.path.exists(player):  # noqa: PTH110
-        return player, None
-    if not (count.isdecimal() and len(count) < 20):
-        raise HexzeroError(f"{player!r} is no file, and {count!r} is no number of simulations")
-    return name, int(count)
+    spec = parse_player(player)
+    return spec.name, spec.simulations
 
 
-def _in_range(name: str, count: int | None, low: int, default: int) -> int:
-    if count is not None and not low <= count <= MAX_SIMULATIONS:
-        raise HexzeroError(f"{name} takes {low} to {MAX_SIMULATIONS} simulations, not {count}")
-    return default if count is None else count
+def player_name(path: PathLike) -> str:
+    """How to write a path as a PLAYER, so that it is neither a built-in name nor a flag."""
+    text = os.fspath(path)
+    return f".{os.sep}{text}" if text in _BUILT_IN or text.startswith("-") else text
+
+
+def source_of(player: Player) -> Path | None:
+    """The user's file behind a player, which no output may replace."""
+    path = parse_player(player).path if isinstance(player, str | os.PathLike) else None
+    return path / AGENT_FILE if path and path.is_dir() else path
 
 
 def has_pretrained(game_id: str) -> bool:
@@ -103,18 +157,59 @@ def strongest_at_hand(game: Game) -> str:
     return "pretrained" if has_pretrained(game.id) else "uct"
 
 
-def model_of(name: str, game: Game | None = None) -> Model:
-    if name == "pretrained":
+def model_of(player: PathLike, game: Game | None = None) -> Model:
+    return _model_of(parse_player(player), game)
+
+
+def _model_of(spec: PlayerSpec, game: Game | None) -> Model:
+    if path := spec.path:
+        if path.is_dir() and not (path / AGENT_FILE).is_file():
+            raise HexzeroError(f"{path} is not a run folder: it has no {AGENT_FILE}")
+        return Model.load(path / AGENT_FILE if path.is_dir() else path)
+    if folder := _SHIPPED.get(spec.name):
         if game is None or not has_pretrained(game.id):
-            games = ", ".join(sorted(path.stem for path in _PRETRAINED.glob("*.safetensors")))
-            raise HexzeroError(f"pretrained needs its game, which is one of {games}")
-        return Model.load(_PRETRAINED / f"{game.id}.safetensors")
-    path = Path(name).expanduser()
-    if not (name and os.path.exists(path)):  # noqa: PTH110  (pathlib raises on too long a name)
+            games = ", ".join(sorted(path.stem for path in folder.glob("*.safetensors")))
+            raise HexzeroError(f"{spec.name} needs its game, which is one of {games}")
+        return Model.load(folder / f"{game.id}.safetensors")
+    if spec.name in _BUILT_IN or _POLICY.fullmatch(spec.name):
+        raise HexzeroError(f"{spec.name} has no weights; name pretrained, a run or an agent file")
+    raise HexzeroError(
+        f"unknown player {spec.name[:200]!r}; the choices are random, uct@N, pretrained@N, a run "
+        "folder, an agent file or module:function"
+    )
+
+
+def _with_effort(agent: Agent, spec: PlayerSpec, simulations: int | None) -> Agent:
+    if (count := spec.simulations if simulations is None else simulations) is not None:
+        return agent.with_simulations(count)
+    agent.seconds = spec.seconds
+    return agent
+
+
+def _policy_named(name: str) -> Agent:
+    module, _, path = name.partition(":")
+    if module not in sys.modules:
         raise HexzeroError(
-            f"unknown player {name!r}; the choices are random, uct@N, pretrained@N, a run folder "
-            "or an agent file"
+            f"the player {name} needs its module imported first (hexzero --import {module} ...)"
         )
-    if path.is_dir() and not (path / AGENT_FILE).is_file():
-        raise HexzeroError(f"{path} is not a run folder: it has no {AGENT_FILE}")
-    return Model.load(path / AGENT_FILE if path.is_dir() else path)
+    found = already_imported(name)
+    if not (isinstance(found, Agent) or callable(found)):
+        raise HexzeroError(f"the module {module} has no policy or agent called {path}")
+    return found if isinstance(found, Agent) else Agent.from_policy(found, name)
+
+
+def _existing(text: str) -> Path | None:
+    try:
+        return path if text and (path := user_path(text)).exists() else None
+    except (HexzeroError, OSError):
+        return None
+
+
+def _holds_agent(text: str) -> bool:
+    path = _existing(text)
+    return path is not None and (path.is_file() or (path / AGENT_FILE).is_file())
+
+
+def _warn_of_two_meanings(name: str, taken: str, other: str, spelling: str) -> None:
+    message = f"{name!r} is taken as {taken}; for {other} of that name, write {spelling}"
+    warnings.warn(message, stacklevel=4)

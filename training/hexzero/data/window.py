@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.kernels import NOBODY, SEAT_BYTE, Array, kernel
+from hexenvs.kernels import NOBODY, SEAT_BYTE, Array, kernel, unchecked
 from hexzero.data.episodes import (
     ACTION,
     POLICY_ENTRIES,
@@ -94,7 +94,7 @@ class ReplayWindow:
         for first in range(0, len(games), _ADD_AT_ONCE):
             part = Episodes.of(games[first : first + _ADD_AT_ONCE])
             before, last = part.replay(self._game)
-            owners = self._game.tally(last)[1].repeat(part.lengths, axis=0)
+            owners = unchecked(self._game).tally(last)[1].repeat(part.lengths, axis=0)
             ownership = np.where(owners == before[:, SEAT_BYTE, None], 1, -1) * (owners != NOBODY)
             places = ((self._end + np.arange(len(before))) % capacity)[-capacity:]
             self._steps[places] = part.steps.view(_RAW_STEP)[-capacity:]
@@ -127,7 +127,7 @@ class ReplayWindow:
 
     def _batch(self, places: Array, choices: Array) -> Batch:
         count, steps = len(places), self._steps[places].view(STEP)
-        planes, masks = self._game.observe(self._positions[places])
+        planes, masks = unchecked(self._game).observe(self._positions[places])
         batch = Batch(
             np.empty_like(planes),
             np.zeros(masks.shape, np.bool_),

@@ -10,7 +10,7 @@ from hexzero.data.episodes import Episodes
 from hexzero.data.window import ReplayWindow
 from hexzero.errors import HexzeroError
 from hexzero.run.folder import RunFolder
-from hexzero.search.guided import margin_unit
+from hexzero.search.tree import margin_unit
 from hexzero.storage import write_atomically
 
 

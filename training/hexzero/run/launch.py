@@ -77,13 +77,14 @@ def launch(settings: Settings, out: Path | None, resume: bool) -> Iterator["Trai
         # Importing torch takes seconds, which every error above is spared.
         import torch
 
-        from hexzero.nn.custom import factory_of
+        from hexzero.nn.custom import factory_for
         from hexzero.nn.device import choose_device
         from hexzero.run.memory import check_memory
         from hexzero.run.trainer import Trainer
         from hexzero.selfplay.placement import place
 
-        factory_of(config.network)
+        if config.network.module:
+            factory_for(config.network.module)
         device, room = choose_device(config.device), None
         if config.ray.address:
             from hexzero.selfplay.cluster import joined

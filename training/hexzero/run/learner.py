@@ -13,7 +13,8 @@ from hexenvs.kernels import Array
 from hexzero.config import Config
 from hexzero.data.window import Batch
 from hexzero.errors import DivergenceError
-from hexzero.nn.custom import build_network
+from hexzero.nn.adapter import build_network
+from hexzero.nn.custom import factory_for
 from hexzero.nn.device import mixed_precision, send
 from hexzero.nn.evaluator import TorchEvaluator
 from hexzero.nn.network import Network, load_weights, weights_of
@@ -36,7 +37,8 @@ class Learner:
         self._executor = ThreadPoolExecutor(threads)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(config.seed)
-            self._network = build_network(game, config.network, device)
+            self.factory = factory_for(name) if (name := config.network.module) else None
+            self._network = build_network(game, config.network, device, self.factory)
         self._parameters = {
             name: value for name, value in self._network.named_parameters() if value.requires_grad
         }
@@ -101,8 +103,11 @@ class Learner:
         log_policy = predicted.policy.float().masked_fill(~masks, _MASKED).log_softmax(dim=1)
         policy_loss = -(policy * log_policy).sum() / len(policy)
         value_loss = _outcome_loss(predicted.value.float(), value)
-        margin_loss = F.smooth_l1_loss(predicted.margin.float(), margin, beta=0.5)
-        ownership_loss = _outcome_loss(predicted.ownership.float(), ownership)
+        margin_loss = ownership_loss = torch.zeros_like(value_loss)
+        if predicted.margin is not None:
+            margin_loss = F.smooth_l1_loss(predicted.margin.float(), margin, beta=0.5)
+        if predicted.ownership is not None:
+            ownership_loss = _outcome_loss(predicted.ownership.float(), ownership)
         loss = (
             policy_loss
             + self._config.value_weight * value_loss

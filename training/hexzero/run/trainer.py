@@ -113,7 +113,9 @@ class Trainer:
         """Run each kernel once, so that a first run's compilation is not taken from its time."""
         brief = {"search": {"simulations": 2}, "selfplay": {"games": 1}}
         config = resolve(merge(self.config.to_settings(), brief))
-        actor = Actor(self.game, config, self.device, (), self.budget.is_over)
+        actor = Actor(
+            self.game, config, self.device, (), self._learner.factory, self.budget.is_over
+        )
         actor.load(self._learner.averaged_weights())
         with suppress(StopRequested):
             actor.play()
@@ -196,7 +198,8 @@ class Trainer:
         progress, match = self.progress, self.config.evaluation
         if match.games and progress.samples - progress.evaluated_samples >= match.every_samples:
             stop, seed = self.budget.is_over, progress.iteration
-            agent = TrainedAgent("", self.model(), match.simulations, self.device, stop)
+            agent = TrainedAgent("", self.model(), self.device, self._learner.factory, None)
+            agent.simulations = match.simulations
             opponent = load_agent(match.opponent, game=self.game, seed=seed)
             with suppress(StopRequested):
                 score = run_match(self.game, agent, opponent, match.games, seed, stop).score

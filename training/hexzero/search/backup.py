@@ -4,8 +4,24 @@ import math
 
 import numpy as np
 
-from hexenvs.kernels import REWARDS, Array, Record, inlined, kernel
+from hexenvs.kernels import ONGOING, RESULT_BYTE, REWARDS, Array, Record, inlined, kernel, signed
 from hexzero.search.tree import NO_PARENT, is_proven, open_node
+
+SETTINGS = np.dtype(
+    [
+        ("simulations", "i8"),
+        ("root_actions", "i8"),
+        ("num_actions", "i8"),
+        ("value_scale", "f8"),
+        ("value_floor", "f8"),
+        ("margin_weight", "f8"),
+        ("puct_exploration", "f8"),
+        ("proofs", "?"),
+        ("skip_forced", "?"),
+    ],
+    align=True,
+)
+_LOWEST_LOGIT = np.float32(-1e30)  # an evaluator may rule every legal action out with -inf
 
 
 @inlined
@@ -17,6 +33,17 @@ def proven_result(chooser: Record, child: Record) -> float:
 @inlined
 def mean_utility(chooser: Record, child: Record) -> float:
     return float(chooser.side * child.utility / child.visits)
+
+
+@inlined
+def best_proven_edge(nodes: Array, edges: Array, node: Record) -> int:
+    """The edge that a proven node has its result from."""
+    best, best_value = node.first_edge, -np.inf
+    for edge in range(node.first_edge, node.first_edge + node.tried):
+        child = nodes[edges[edge].child]
+        if child.proof == node.proof and mean_utility(node, child) > best_value:
+            best, best_value = edge, mean_utility(node, child)
+    return signed(best)
 
 
 @inlined
@@ -59,7 +86,7 @@ def back_up(nodes: Array, edges: Array, index: int) -> None:
 
 @inlined
 def revisit(nodes: Array, edges: Array, index: int) -> None:
-    """Visit a proven node, which needs no evaluation."""
+    """Visit a closed node, which needs no evaluation."""
     node = nodes[index]
     scale = (node.visits + 1) / node.visits
     node.visits += 1
@@ -67,6 +94,12 @@ def revisit(nodes: Array, edges: Array, index: int) -> None:
     node.result *= scale
     node.margin *= scale
     back_up(nodes, edges, index)
+
+
+@inlined
+def is_finished(root: Record, settings: Record) -> bool:
+    forced = root.edges == 1 and settings.skip_forced
+    return bool(root.visits > settings.simulations or is_proven(root) or forced)
 
 
 @kernel
@@ -79,19 +112,34 @@ def expand(
     masks: Array,
     logits: Array,
     values: Array,
-    margin_weight: float,
+    margins: Array,
+    final_margins: Array,
+    settings: Array,
 ) -> int:
-    """Open a round's leaves. `values` are results and margins for the seats to act."""
-    for leaf in range(len(masks)):
-        index = first_leaf + leaf
-        node = nodes[index]
-        edge_count = open_node(node, positions[index], masks[leaf], edges, edge_count)
-        for edge in range(np.uint64(node.first_edge), np.uint64(edge_count)):
-            edges[edge].prior = logits[leaf, np.uint32(edges[edge].action)]
+    """Open a round's leaves, and return the new number of edges.
+
+    Unfinished leaves take the next row of the evaluator's arrays, for the seat to act. Finished
+    ones take the next of `final_margins`, for seat 0.
+    """
+    weight, evaluated, finished = settings[0].margin_weight, 0, 0
+    for index in range(first_leaf, first_leaf + len(masks) + len(final_margins)):
+        node, position = nodes[index], positions[index]
+        if position[RESULT_BYTE] == ONGOING:
+            edge_count = open_node(node, position, masks[evaluated], edges, edge_count)
+            for edge in range(np.uint64(node.first_edge), np.uint64(edge_count)):
+                logit = logits[evaluated, np.uint32(edges[edge].action)]
+                edges[edge].prior = max(logit, _LOWEST_LOGIT)
+            node.result = node.side * values[evaluated]
+            node.margin = node.side * margins[evaluated]
+            evaluated += 1
+        else:
+            open_node(node, position, position[:0], edges, edge_count)
+            node.result, node.margin = REWARDS[node.proof, 0], final_margins[finished]
+            finished += 1
+            if not settings[0].proofs:
+                node.proof = ONGOING
         node.visits = 1
-        node.result = REWARDS[node.proof, 0] if is_proven(node) else node.side * values[leaf, 0]
-        node.margin = node.side * values[leaf, 1]
-        node.utility = (1 - margin_weight) * node.result + margin_weight * math.tanh(node.margin)
+        node.utility = (1 - weight) * node.result + weight * math.tanh(node.margin)
         node.estimate = node.utility
         back_up(nodes, edges, index)
     return edge_count

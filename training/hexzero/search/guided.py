@@ -1,121 +1,143 @@
 """Search guided by an evaluator: each round selects, steps, evaluates and backs up all trees."""
 
+import time
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.kernels import RESULT_BYTE, SEAT_BYTE, Array
+from hexenvs.kernels import RESULT_BYTE, Array
 from hexzero.config import SearchConfig
 from hexzero.search import backup, gumbel, puct
-from hexzero.search.tree import Decision, Forest, prepare_roots
+from hexzero.search.tree import Decision, Forest, margin_unit, prepare_roots
 
-Evaluate = Callable[[Array], tuple[Array, Array, Array | None]]
-"""From observations to float32 logits (N, A), results (N,) and margins (N,) or None."""
-
-
-def margin_unit(game: Game) -> float:
-    """The points that count as a clear lead. It grows with the board, so weights transfer."""
-    return game.board.cells / 5
+Evaluation = tuple[Array, Array, Array | None]
+"""Float32 logits (N, A), values (N,), and margins (N,) in margin units if it can tell them."""
+Evaluate = Callable[[Array, Array], Evaluation]
+"""Takes int8 planes and masks, of the seats to act."""
+_NO_MARGINS = np.empty(0, np.float32)
 
 
-def final_margins(scores: Array, seats: Array, game: Game) -> Array:
-    """Each seat's lead, in margin units."""
-    return np.asarray(np.where(seats, -1, 1) * (scores[:, 0] - scores[:, 1]) / margin_unit(game))
-
-
+@dataclass(frozen=True)
 class GuidedSearch:
-    def __init__(
-        self,
-        game: Game,
-        evaluate: Evaluate,
-        config: SearchConfig,
-        *,
-        skip_forced: bool,
-        root_temperature: float = 1.0,
-    ) -> None:
-        """With `skip_forced`, a position with one legal action gets no simulations."""
-        self._root_temperature = root_temperature
-        self._game = game
-        self.evaluate = evaluate
-        self._config, self._skip_forced = config, skip_forced
-        self._margin_weight = config.margin_weight if game.scored else 0.0
-        settings = (config.value_scale, config.value_floor, skip_forced)
-        self._settings = np.array([settings], gumbel.SETTINGS)
-        self._forest = Forest(game)
+    """Trusts its positions and its evaluator. `hexzero.Search` is this behind checks."""
+
+    game: Game
+    evaluate: Evaluate
+    config: SearchConfig
+    proofs: bool = True
+    skip_forced: bool = False
+    """Whether a position with one legal action gets no simulations."""
+    root_temperature: float = 1.0
 
     def __call__(
-        self, roots: Array, simulations: int, root_actions: int, rng: np.random.Generator | None
-    ) -> Decision:
-        """Search positions that are not over. Without `rng` there is no noise."""
-        forest = self._forest
-        forest.plant(roots, simulations)
-        self._expand(forest.positions[: len(roots)])
-        forest.edges["prior"][: forest.edge_count] /= self._root_temperature
+        self, roots: Array, rng: np.random.Generator | None = None, seconds: float | None = None
+    ) -> tuple[Decision, Forest]:
+        """Search positions that are not over. Without `rng` there is no noise.
+
+        With `seconds` the clock paces the search, and the simulations are only its limit.
+        """
+        started, config = time.monotonic(), self.config
+        forest = Forest(self.game, roots, config.simulations)
+        settings = self._kernel_settings()
+        self._expand(forest, forest.positions[: len(roots)], settings)
+        forest.edges["prior"][: forest.edge_count] /= self.root_temperature
         prepare_roots(forest.nodes, forest.edges, len(roots))
-        decision = Decision.blank(len(roots), self._game.num_actions)
+        decision = Decision.blank(len(roots), self.game.num_actions)
+
+        def clock() -> float:
+            if seconds is None or forest.node_count == len(roots):
+                return gumbel.BY_COUNT
+            return max(
+                (time.monotonic() - started) / seconds, forest.node_count / len(forest.nodes)
+            )
+
         # Without a simulation there are no visits, so the bare network's policy comes from Gumbel.
-        if self._config.algorithm == "puct" and simulations:
-            self._run_puct(decision, simulations, rng)
-        else:
-            self._run_gumbel(decision, simulations, root_actions, rng)
-        decision.margin[:] *= margin_unit(self._game) * self._game.scored
-        return decision
+        run = (
+            self._run_puct
+            if config.algorithm == "puct" and config.simulations
+            else self._run_gumbel
+        )
+        run(forest, decision, settings, rng, clock)
+        decision.margin[:] *= forest.margin_unit
+        return decision, forest
+
+    def _kernel_settings(self) -> Array:
+        values = vars(self.config) | vars(self) | {"num_actions": self.game.num_actions}
+        names = backup.SETTINGS.names or ()
+        return np.array([tuple(values[name] for name in names)], backup.SETTINGS)
 
     def _run_gumbel(
         self,
+        forest: Forest,
         decision: Decision,
-        simulations: int,
-        root_actions: int,
+        settings: Array,
         rng: np.random.Generator | None,
+        clock: Callable[[], float],
     ) -> None:
-        luck = np.ones_like(decision.policy)
+        noise = np.ones_like(decision.policy)
         if rng:
-            luck /= rng.standard_exponential(luck.shape, np.float32) + np.float32(1e-9)
-        schedule = gumbel.halving_schedule(min(root_actions, max(1, simulations)), simulations)
-        for widths in schedule.T.copy():
-            self._simulate(gumbel.select, widths, luck, self._settings, decision.actions)
-        gumbel.decide(self._forest.nodes, self._forest.edges, luck, self._settings, *decision)
+            noise /= rng.standard_exponential(noise.shape, np.float32) + np.float32(1e-9)
+        state = settings, np.zeros(forest.roots, gumbel.HALVING), noise
+        actions = np.empty(forest.roots * self.config.root_actions, np.int64)
+        while (now := clock()) < 1 and (
+            count := gumbel.select(*forest.tip(), actions, *state, now)
+        ):
+            self._expand(forest, forest.grow(actions[:count]), settings)
+        gumbel.decide(forest.nodes, forest.edges, *state, *decision)
 
     def _run_puct(
-        self, decision: Decision, simulations: int, rng: np.random.Generator | None
+        self,
+        forest: Forest,
+        decision: Decision,
+        settings: Array,
+        rng: np.random.Generator | None,
+        clock: Callable[[], float],
     ) -> None:
-        forest, config = self._forest, self._config
         if rng:
-            draws = rng.gamma(config.dirichlet_alpha, size=decision.policy.shape)
-            puct.add_noise(forest.nodes, forest.edges, draws, config.dirichlet_share)
-        for _ in range(simulations):
-            self._simulate(
-                puct.select, config.puct_exploration, self._skip_forced, decision.actions
-            )
+            draws = rng.gamma(self.config.dirichlet_alpha, size=decision.policy.shape)
+            puct.add_noise(forest.nodes, forest.edges, draws, self.config.dirichlet_share)
+        actions = np.empty(forest.roots, np.int64)
+        while clock() < 1 and (count := puct.select(*forest.tip(), actions, settings)):
+            self._expand(forest, forest.grow(actions[:count]), settings)
         puct.decide(forest.nodes, forest.edges, *decision)
 
-    def _simulate(self, select: Callable[..., int], *arguments: Any) -> None:
-        """`select` writes the new leaves' actions into the last argument."""
-        forest = self._forest
-        if count := select(
-            forest.nodes, forest.edges, forest.positions, forest.node_count, *arguments
-        ):
-            self._expand(forest.grow(arguments[-1][:count]))
-
-    def _expand(self, leaves: Array) -> None:
-        forest, game = self._forest, self._game
-        planes, masks = game.observe(leaves)
-        logits, results, margins = self.evaluate(planes)
-        values = np.stack([results, np.zeros_like(results) if margins is None else margins], axis=1)
-        if game.scored and len(over := leaves[:, RESULT_BYTE].nonzero()[0]):
-            scores, _ = game.tally(leaves[over])
-            values[over, 1] = final_margins(scores, leaves[over, SEAT_BYTE], game)
+    def _expand(self, forest: Forest, leaves: Array, settings: Array) -> None:
+        """Finished games have their true result and margin, and the evaluator never sees them."""
+        first_leaf, final_margins = forest.node_count - len(leaves), _NO_MARGINS
+        if np.count_nonzero(results := leaves[:, RESULT_BYTE]):
+            final_margins = self._final_margins(forest, leaves[results != 0])
+            leaves = leaves[results == 0]
+        planes, masks = forest.rules.observe(leaves)
+        logits, values, margins = self.evaluate(planes, masks) if len(masks) else _nothing(masks)
+        if first_leaf == 0:
+            uses_margins = self.game.scored and margins is not None
+            forest.margin_unit = margin_unit(self.game) * uses_margins
+            settings["margin_weight"] *= uses_margins
+        if margins is None:
+            margins = np.zeros_like(values)
         forest.reserve_edges(len(leaves))
         forest.edge_count = backup.expand(
             forest.nodes,
             forest.edges,
             forest.positions,
-            forest.node_count - len(leaves),
+            first_leaf,
             forest.edge_count,
             masks,
             logits,
             values,
-            self._margin_weight,
+            margins,
+            final_margins,
+            settings,
         )
+
+    def _final_margins(self, forest: Forest, endings: Array) -> Array:
+        if not forest.margin_unit:
+            return np.zeros(len(endings), np.float32)
+        scores, _ = forest.rules.tally(endings)
+        return np.asarray((scores[:, 0] - scores[:, 1]) / np.float32(forest.margin_unit))
+
+
+def _nothing(masks: Array) -> Evaluation:
+    return np.empty(masks.shape, np.float32), _NO_MARGINS, _NO_MARGINS

@@ -1,19 +1,28 @@
 """Choosing actions as in "Policy improvement by planning with Gumbel" (Danihelka et al., 2022).
 
-A root runs sequential halving over actions sampled without replacement. Other nodes follow the
-improved policy deterministically. Beyond the paper, a root action proven to lose gives its
-place to the next candidate.
+A root runs sequential halving over actions sampled without replacement, and other nodes follow
+the improved policy deterministically, both exactly as in mctx. With proofs, a root action that is
+proven to lose gives its place to the next candidate.
+
+A sweep visits each remaining candidate once. Their subtrees do not touch, so a whole sweep is one
+round of leaves, except where the values decide who gets a visit: there each waits for the last.
 """
 
 import math
-from functools import cache
 
 import numpy as np
 
 from hexenvs.kernels import Array, Record, inlined, kernel, signed, unsigned
-from hexzero.search.backup import mean_utility, proven_result, revisit
+from hexzero.search.backup import (
+    best_proven_edge,
+    is_finished,
+    mean_utility,
+    proven_result,
+    revisit,
+)
 from hexzero.search.tree import (
     add_child,
+    is_closed,
     is_proven,
     likeliest_untried,
     normalise_priors,
@@ -21,22 +30,20 @@ from hexzero.search.tree import (
     swap_edges,
 )
 
-SETTINGS = np.dtype([("value_scale", "f8"), ("value_floor", "f8"), ("skip_forced", "?")])
+HALVING = np.dtype(
+    [
+        ("phases", "i8"),  # begun so far
+        ("sweeps_left", "i8"),  # in this phase
+        ("width", "i8"),  # visits in this sweep
+        ("pool", "i8"),  # they go to the best of this many edges, the first ones, then to new ones
+        ("turn", "i8"),  # visits made, to this many first edges
+    ]
+)
+"""How far one root has got."""
+BY_COUNT = -1.0
+"""In place of the share of the time that has passed, when simulations set the pace."""
 _VISIT_OFFSET = 50
-
-
-@cache
-def halving_schedule(root_actions: int, simulations: int) -> Array:
-    """[m, s]: how many of m first candidates are still considered at simulation s."""
-    schedule = np.ones((root_actions + 1, simulations), np.int16)
-    for candidates in range(2, root_actions + 1):
-        phases = math.ceil(math.log2(candidates))
-        width, spent = candidates, 0
-        while spent < simulations:
-            schedule[candidates, spent:] = width
-            spent += width * max(1, simulations // (phases * width))
-            width = max(2, width // 2)
-    return schedule
+_NONE = -1
 
 
 @inlined
@@ -54,9 +61,9 @@ def _value_scale(nodes: Array, edges: Array, node: Record, settings: Record) -> 
     mixed = node.side * node.estimate
     if node.tried:
         mixed = (mixed + (node.visits - 1) * weighted / tried_prior) / node.visits
-    if node.tried < node.edges:
+    if node.tried < settings.num_actions:  # mctx counts illegal actions among the untried
         low, high = min(low, mixed), max(high, mixed)
-    spread = max(high - low, settings.value_floor)
+    spread = max(high - low, settings.value_floor, 1e-8)
     return settings.value_scale * (_VISIT_OFFSET + most_visits) / spread, high, mixed
 
 
@@ -88,57 +95,72 @@ def _interior_edge(nodes: Array, edges: Array, node: Record, settings: Record) -
 
 
 @inlined
-def _sink_lost(nodes: Array, edges: Array, root: Record) -> int:
-    """Move proven losses behind the other tried actions, and count those others."""
-    alive = 0
-    for edge in range(root.first_edge, root.first_edge + root.tried):
-        if proven_result(root, nodes[edges[edge].child]) >= 0:
-            swap_edges(edges, edge, root.first_edge + alive)
+def _sink_lost(nodes: Array, edges: Array, root: Record, leading: int) -> tuple[int, int]:
+    """Move proven losses behind the other tried edges. Counts those, and the `leading` of them."""
+    alive = alive_leading = 0
+    for rank in range(root.tried):
+        if proven_result(root, nodes[edges[root.first_edge + rank].child]) >= 0:
+            swap_edges(edges, root.first_edge + rank, root.first_edge + alive)
             alive += 1
-    return alive
+            alive_leading += rank < leading
+    return alive, alive_leading
 
 
 @inlined
-def _rank(nodes: Array, edges: Array, root: Record, count: int, luck: Array, slope: float) -> None:
-    """Sort the first edges by noise + logit + sigma(value), best first."""
-    scores = np.empty(count)
-    for rank in range(count):
-        edge = edges[root.first_edge + rank]
-        value = mean_utility(root, nodes[edge.child])
-        scores[rank] = math.log(edge.prior * luck[edge.action]) + slope * value
-        while rank and scores[rank] > scores[rank - 1]:
-            scores[rank], scores[rank - 1] = scores[rank - 1], scores[rank]
-            swap_edges(edges, root.first_edge + rank, root.first_edge + rank - 1)
-            rank -= 1
+def _start_sweep(
+    nodes: Array, edges: Array, root: Record, halving: Record, settings: Record, clock: float
+) -> None:
+    candidates = min(signed(root.edges), settings.root_actions)
+    phases = max(1, math.ceil(math.log2(candidates)))
+    if halving.sweeps_left == 0:
+        halving.phases += 1
+    phase = min(halving.phases - 1, phases) if clock == BY_COUNT else int(clock * phases)
+    width = max(min(2, candidates), candidates >> phase)
+    if halving.sweeps_left == 0:
+        halving.sweeps_left = max(1, settings.simulations // (phases * width))
+    halving.sweeps_left -= 1
+    alive, survivors = _sink_lost(nodes, edges, root, halving.width)
+    halving.pool = max(survivors, min(width, alive))
+    halving.width = min(width, halving.pool + root.edges - root.tried)
+    halving.turn = 0
 
 
 @inlined
-def _next_candidate(edges: Array, root: Record, luck: Array) -> int:
+def _best_tried(
+    nodes: Array, edges: Array, root: Record, ranks: tuple[int, int], noise: Array, slope: float
+) -> int:
+    """The edge, in this range of ranks and not lost, with the highest noise + logit + sigma."""
+    best, best_score = _NONE, -np.inf
+    for edge in range(root.first_edge + ranks[0], root.first_edge + ranks[1]):
+        child = nodes[edges[edge].child]
+        logit = math.log(edges[edge].prior) + math.log(noise[edges[edge].action])
+        score = logit + slope * mean_utility(root, child)
+        if (best == _NONE or score > best_score) and proven_result(root, child) >= 0:
+            best, best_score = edge, score
+    return best
+
+
+@inlined
+def _next_candidate(edges: Array, root: Record, noise: Array) -> int:
     best = unsigned(root.first_edge + root.tried)
     highest = np.float32(0)
     for edge in range(best, unsigned(root.first_edge + root.edges)):
-        weight = edges[edge].prior * luck[np.uint32(edges[edge].action)]
+        weight = edges[edge].prior * noise[np.uint32(edges[edge].action)]
         if weight > highest:
             best, highest = edge, weight
     return signed(best)
 
 
 @inlined
-def _root_edge(
-    nodes: Array, edges: Array, root: Record, width: int, luck: Array, settings: Record
-) -> int:
-    alive = _sink_lost(nodes, edges, root)
-    if width < root.survivors:
-        slope, _, _ = _value_scale(nodes, edges, root, settings)
-        _rank(nodes, edges, root, min(root.survivors, alive), luck, slope)
-    root.survivors = width
-    if alive < width and root.tried < root.edges:
-        return _next_candidate(edges, root, luck)
-    best = root.first_edge
-    for edge in range(root.first_edge + 1, root.first_edge + min(width, alive)):
-        if nodes[edges[edge].child].visits < nodes[edges[best].child].visits:
-            best = edge
-    return signed(best)
+def _descend(nodes: Array, edges: Array, index: int, settings: Record) -> tuple[int, int]:
+    """The node and the untried edge that a simulation ends at, or a closed node and _NONE."""
+    while not is_closed(nodes[index]):
+        node = nodes[index]
+        edge = _interior_edge(nodes, edges, node, settings)
+        if edge >= node.first_edge + node.tried:
+            return index, edge
+        index = signed(edges[edge].child)
+    return index, _NONE
 
 
 @kernel
@@ -147,46 +169,60 @@ def select(
     edges: Array,
     positions: Array,
     first_leaf: int,
-    widths: Array,
-    luck: Array,
-    settings: Array,
     actions: Array,
+    all_settings: Array,
+    halvings: Array,
+    noise: Array,
+    clock: float,
 ) -> int:
-    """Add at most one leaf to each tree. `luck` is exp(Gumbel noise) by root and action."""
-    leaves = 0
-    for tree in range(len(actions)):
-        index, node = tree, nodes[tree]
-        if is_proven(node) or (node.edges == 1 and settings[0].skip_forced):
-            continue
-        width = widths[min(node.edges, len(widths) - 1)]
-        edge = _root_edge(nodes, edges, node, width, luck[tree], settings[0])
-        while edge < node.first_edge + node.tried:
-            index = signed(edges[edge].child)
-            node = nodes[index]
-            if is_proven(node):
-                revisit(nodes, edges, index)
+    """Add a round's leaves, note their actions, and count them: none once all trees are done.
+
+    `noise` is exp(Gumbel) by root and action.
+    """
+    leaves, settings = 0, all_settings[0]
+    for tree in range(len(halvings)):
+        root, halving, before = nodes[tree], halvings[tree], leaves
+        while not is_finished(root, settings):
+            waiting = leaves - before
+            left = settings.simulations + 1 - root.visits - waiting
+            if halving.turn == halving.width and not waiting:
+                _start_sweep(nodes, edges, root, halving, settings, clock)
+            visits = min(left, halving.width - halving.turn)
+            is_contested = halving.pool - halving.turn > visits
+            if visits == 0 or (is_contested and waiting):
                 break
-            edge = _interior_edge(nodes, edges, node, settings[0])
-        else:
+            place = root.first_edge + halving.turn
+            if is_contested:
+                slope, _, _ = _value_scale(nodes, edges, root, settings)
+                ranks = halving.turn, halving.pool
+                swap_edges(edges, place, _best_tried(nodes, edges, root, ranks, noise[tree], slope))
+            if halving.turn < halving.pool:
+                index, edge = _descend(nodes, edges, signed(edges[place].child), settings)
+            else:
+                index, edge = tree, _next_candidate(edges, root, noise[tree])
+            halving.turn += 1
+            if edge == _NONE:
+                revisit(nodes, edges, index)
+                continue
             actions[leaves] = add_child(nodes, edges, positions, index, edge, first_leaf + leaves)
             leaves += 1
+            if index == tree:
+                swap_edges(edges, place, root.first_edge + root.tried - 1)
     return leaves
 
 
 @inlined
-def _final_edge(nodes: Array, edges: Array, root: Record, luck: Array, slope: float) -> int:
+def _final_edge(
+    nodes: Array, edges: Array, root: Record, halving: Record, noise: Array, slope: float
+) -> int:
+    """The best of those that the last sweep visited, unless all of them lose."""
     if is_proven(root):
-        best, best_value = root.first_edge, -np.inf
-        for edge in range(root.first_edge, root.first_edge + root.tried):
-            child = nodes[edges[edge].child]
-            if child.proof == root.proof and mean_utility(root, child) > best_value:
-                best, best_value = edge, mean_utility(root, child)
-        return signed(best)
-    alive = _sink_lost(nodes, edges, root)
-    if alive == 0:
-        return _next_candidate(edges, root, luck)
-    _rank(nodes, edges, root, min(root.survivors, alive), luck, slope)
-    return signed(root.first_edge)
+        return best_proven_edge(nodes, edges, root)
+    for count in (halving.turn, halving.pool, signed(root.tried)):
+        edge = _best_tried(nodes, edges, root, (0, count), noise, slope)
+        if edge != _NONE:
+            return edge
+    return _next_candidate(edges, root, noise)
 
 
 @inlined
@@ -213,8 +249,9 @@ def _improved_policy(
 def decide(
     nodes: Array,
     edges: Array,
-    luck: Array,
     settings: Array,
+    halvings: Array,
+    noise: Array,
     actions: Array,
     policy: Array,
     value: Array,
@@ -224,5 +261,5 @@ def decide(
         root = nodes[tree]
         slope, _, mixed = _value_scale(nodes, edges, root, settings[0])
         _improved_policy(nodes, edges, root, slope, mixed, policy[tree])
-        edge = _final_edge(nodes, edges, root, luck[tree], slope)
+        edge = _final_edge(nodes, edges, root, halvings[tree], noise[tree], slope)
         actions[tree], value[tree], margin[tree] = report(nodes, edges, root, edge)

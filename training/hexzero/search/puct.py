@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from hexenvs.kernels import Array, Record, inlined, kernel, signed
-from hexzero.search.backup import mean_utility, proven_result, revisit
-from hexzero.search.tree import add_child, is_proven, likeliest_untried, normalise_priors, report
+from hexzero.search.backup import is_finished, mean_utility, proven_result, revisit
+from hexzero.search.tree import add_child, is_closed, likeliest_untried, normalise_priors, report
 
 
 @kernel
@@ -45,29 +45,28 @@ def select(
     edges: Array,
     positions: Array,
     first_leaf: int,
-    exploration: float,
-    skip_forced: bool,
     actions: Array,
+    all_settings: Array,
 ) -> int:
-    leaves = 0
+    """Add one leaf to each tree that is not done, note their actions, and count them."""
+    leaves, settings = 0, all_settings[0]
     for tree in range(len(actions)):
-        index, node = tree, nodes[tree]
-        if is_proven(node) or (node.edges == 1 and skip_forced):
-            continue
-        while not is_proven(node):
+        index = tree
+        while not is_finished(nodes[tree], settings):
+            node = nodes[index]
+            if is_closed(node):
+                revisit(nodes, edges, index)
+                index = tree
+                continue
             if node.tried == 0 and index != tree:
                 normalise_priors(edges, node)
-            edge = _best_edge(nodes, edges, node, exploration)
+            edge = _best_edge(nodes, edges, node, settings.puct_exploration)
             if edge >= node.first_edge + node.tried:
-                actions[leaves] = add_child(
-                    nodes, edges, positions, index, edge, first_leaf + leaves
-                )
+                leaf = first_leaf + leaves
+                actions[leaves] = add_child(nodes, edges, positions, index, edge, leaf)
                 leaves += 1
                 break
             index = signed(edges[edge].child)
-            node = nodes[index]
-        else:
-            revisit(nodes, edges, index)
     return leaves
 
 

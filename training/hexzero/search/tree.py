@@ -18,6 +18,7 @@ from hexenvs.kernels import (
     inlined,
     kernel,
     signed,
+    unchecked,
     unsigned,
 )
 
@@ -29,7 +30,6 @@ NODE = np.dtype(
         ("visits", "i4"),
         ("edges", "i2"),
         ("tried", "i2"),  # this many edges, the first ones, have a child
-        ("survivors", "i2"),  # at a root, the actions that sequential halving still considers
         ("side", "i1"),  # +1 if seat 0 chooses here, -1 if seat 1 does
         ("proof", "u1"),  # the result under best play, or ONGOING while that is unknown
         ("estimate", "f4"),  # the network's utility
@@ -43,7 +43,8 @@ EDGE = np.dtype([("action", "i4"), ("prior", "f4"), ("child", "i4")])
 """A legal action. `prior` is a logit until the search first passes through the node."""
 
 _TINY = np.float32(1e-30)
-_MEMORY_LIMIT = 1 << 28
+_BATCH_BYTES = 1 << 28
+_TIMED_NODES, _TIMED_BYTES = 1_000_000, 1 << 30
 _TYPICAL_EDGES = 100
 
 
@@ -65,6 +66,11 @@ class Decision(NamedTuple):
         return cls(np.zeros(count, np.int64), policy, value, margin)
 
 
+def margin_unit(game: Game) -> float:
+    """The points that count as a clear lead. It grows with the board, so weights transfer."""
+    return game.board.cells / 5
+
+
 def tree_bytes(game: Game, simulations: int) -> int:
     """About what one tree takes."""
     edges = min(game.num_actions, _TYPICAL_EDGES) * EDGE.itemsize
@@ -72,40 +78,46 @@ def tree_bytes(game: Game, simulations: int) -> int:
 
 
 def trees_at_once(game: Game, simulations: int) -> int:
-    return max(1, _MEMORY_LIMIT // tree_bytes(game, simulations))
+    return max(1, _BATCH_BYTES // tree_bytes(game, simulations))
+
+
+def most_simulations(game: Game) -> int:
+    """The limit of one search by the clock."""
+    return min(_TIMED_NODES, _TIMED_BYTES // tree_bytes(game, 0))
 
 
 class Forest:
-    def __init__(self, game: Game) -> None:
-        self.game = game
-        self.nodes = np.empty(0, NODE)
-        self.positions = game.start(0)
-        self.edges = np.empty(0, EDGE)
-        self.node_count = self.edge_count = 0
+    """Belongs to one call of a search, so threads never share one."""
 
-    def plant(self, roots: Array, simulations: int) -> None:
-        """Forget the last search, but keep its memory."""
-        capacity = len(roots) * (simulations + 1)
-        if capacity > len(self.nodes):
-            self.nodes = np.empty(capacity, NODE)
-            self.positions = np.empty((capacity, roots.shape[1]), np.uint8)
-        self.positions[: len(roots)] = roots
+    def __init__(self, game: Game, roots: Array, simulations: int) -> None:
+        self.game, self.rules = game, unchecked(game)
+        self.roots = self.node_count = len(roots)
+        self.nodes = np.empty(len(roots) * (simulations + 1), NODE)
         self.nodes["parent"][: len(roots)] = NO_PARENT
-        self.node_count, self.edge_count = len(roots), 0
+        self.positions = np.empty((len(self.nodes), roots.shape[1]), np.uint8)
+        self.positions[: len(roots)] = roots
+        self.edges = np.empty(len(self.nodes) * min(game.num_actions, _TYPICAL_EDGES), EDGE)
+        self.edge_count = 0
+        self.margin_unit = 1.0
+        """The points that a node's margin of 1 stands for."""
+
+    def tip(self) -> tuple[Array, Array, Array, int]:
+        """What a selection needs in order to add leaves."""
+        return self.nodes, self.edges, self.positions, self.node_count
 
     def grow(self, actions: Array) -> Array:
         """Step the leaves that a selection just added, and return their positions."""
         first = self.node_count
         self.node_count += len(actions)
         leaves = self.positions[first : self.node_count]
-        self.game.step(leaves, actions)
+        self.rules.step(leaves, actions)
         return leaves
 
     def reserve_edges(self, leaves: int) -> None:
         needed = self.edge_count + leaves * self.game.num_actions + 1
         if needed > len(self.edges):
-            edges = np.empty(2 * needed, EDGE)
-            edges.view(np.uint8)[: self.edges.nbytes] = self.edges.view(np.uint8)
+            edges, used = np.empty(2 * needed, EDGE), self.edge_count * EDGE.itemsize
+            edges.view(np.uint8)[:used] = self.edges.view(np.uint8)[:used]
             self.edges = edges
 
 
@@ -115,9 +127,9 @@ def open_node(node: Record, position: Array, mask: Array, edges: Array, edge_cou
     end = unsigned(edge_count)
     for action in range(len(mask)):
         edges[end].action = action
-        end += unsigned(mask[action])
+        end += unsigned(mask[action] != 0)
     node.first_edge, node.edges = edge_count, signed(end) - edge_count
-    node.visits = node.tried = node.survivors = 0
+    node.visits = node.tried = 0
     node.utility = node.result = node.margin = 0
     node.side = 1 - 2 * signed(position[SEAT_BYTE])
     node.proof = position[RESULT_BYTE]
@@ -142,6 +154,7 @@ def add_child(
     nodes[parent].tried += 1
     edges[place].child = child
     nodes[child].parent = parent
+    nodes[child].proof = ONGOING  # a sibling's proof may look here before the leaf is opened
     source, target = positions[parent], positions[child]
     for byte in range(len(source)):
         target[byte] = source[byte]
@@ -151,6 +164,12 @@ def add_child(
 @inlined
 def is_proven(node: Record) -> bool:
     return bool(node.proof != ONGOING)
+
+
+@inlined
+def is_closed(node: Record) -> bool:
+    """Whether a descent ends here. Without proofs, a finished game is known by its edges."""
+    return is_proven(node) or node.edges == 0
 
 
 @inlined

@@ -2,6 +2,7 @@
 playout a simulation, and the most visited move. Changing it would change every figure."""
 
 import math
+import time
 
 import numpy as np
 
@@ -89,18 +90,23 @@ def _decide(
                 margin[root] = node.side * child.margin / child.visits
 
 
-def search(game: Game, roots: Array, simulations: int, rng: np.random.Generator) -> Decision:
-    """Search positions that are not over."""
-    forest = Forest(game)
-    forest.plant(roots, simulations)
+def search(
+    game: Game,
+    roots: Array,
+    simulations: int,
+    rng: np.random.Generator,
+    seconds: float | None = None,
+) -> tuple[Decision, Forest]:
+    """Search positions that are not over. `seconds` can end it before the last simulation."""
+    forest, deadline = Forest(game, roots, simulations), time.monotonic() + (seconds or math.inf)
     generator = rng.integers(1 << 63, size=1, dtype=np.uint64)
     actions = np.empty(len(roots), np.int64)
     no_scores = np.zeros((len(roots), 2), np.float32)
 
     def expand(leaves: Array) -> None:
         endings = leaves.copy()
-        game.playout(endings, generator)
-        scores = game.tally(endings)[0] if game.scored else no_scores
+        forest.rules.playout(endings, generator)
+        scores = forest.rules.tally(endings)[0] if game.scored else no_scores
         forest.reserve_edges(len(leaves))
         forest.edge_count = _expand(
             forest.nodes,
@@ -108,16 +114,17 @@ def search(game: Game, roots: Array, simulations: int, rng: np.random.Generator)
             forest.positions,
             forest.node_count - len(leaves),
             forest.edge_count,
-            game.legal(leaves),
+            forest.rules.legal(leaves),
             endings,
             scores,
         )
 
     expand(forest.positions[: len(roots)])
     for _ in range(simulations):
-        arrays = forest.nodes, forest.edges, forest.positions
-        if count := _select(*arrays, forest.node_count, generator, actions):
+        if count := _select(*forest.tip(), generator, actions):
             expand(forest.grow(actions[:count]))
+        if time.monotonic() > deadline:
+            break
     decision = Decision.blank(len(roots), game.num_actions)
     _decide(forest.nodes, forest.edges, *decision)
-    return decision
+    return decision, forest

@@ -8,16 +8,16 @@ import numpy as np
 import torch
 
 from hexenvs import Game
-from hexenvs.kernels import RESULT_BYTE, Array, random_actions
+from hexenvs.kernels import RESULT_BYTE, Array, random_actions, unchecked
 from hexzero.config import Config
 from hexzero.data.episodes import STEP, Episode, Episodes, store_policy
-from hexzero.nn.custom import Factory, build_network, remember
+from hexzero.errors import StopRequested
+from hexzero.nn.adapter import Factory, build_network
 from hexzero.nn.device import choose_device
-from hexzero.nn.evaluator import Evaluator, TorchEvaluator
-from hexzero.nn.kernels.quantised import QuantisedEvaluator
-from hexzero.nn.kernels.tiles import HAS_BYTE_PRODUCTS
+from hexzero.nn.evaluator import make_evaluator
 from hexzero.nn.network import Weights
-from hexzero.search.guided import GuidedSearch, margin_unit
+from hexzero.search.guided import Evaluation, GuidedSearch
+from hexzero.search.tree import margin_unit
 from hexzero.selfplay.ongoing import OngoingGame
 
 REPORT_SECONDS = 0.25
@@ -44,19 +44,17 @@ class Actor:
         config: Config,
         device: torch.device,
         stream: tuple[int, ...],
-        should_stop: Callable[[], bool] = bool,
+        factory: Factory | None = None,
+        stop: Callable[[], bool] | None = None,
     ) -> None:
         self.rounds = 0
         self._game, self._config, self._stream = game, config, (config.seed, *stream)
-        self._evaluator: Evaluator
-        if device.type == "cpu" and HAS_BYTE_PRODUCTS and not config.network.module:
-            self._evaluator = QuantisedEvaluator(game, config.network, should_stop)
-        else:
-            network = build_network(game, config.network, device)
-            self._evaluator = TorchEvaluator(network, device, should_stop)
+        self._stop, self._evaluated = stop, 0
+        network = build_network(game, config.network, device, factory)
+        self._evaluator = make_evaluator(network, game, device)
         temperature = _ROOT_TEMPERATURE if config.search.algorithm == "gumbel" else 1.0
         self._search = GuidedSearch(
-            game, self._evaluator, config.search, skip_forced=True, root_temperature=temperature
+            game, self._evaluate, config.search, skip_forced=True, root_temperature=temperature
         )
         self._positions = game.start(config.selfplay.games)
         self._games = [OngoingGame() for _ in self._positions]
@@ -76,11 +74,17 @@ class Actor:
 
     def play(self, seconds: float = 0) -> Report:
         """Move once in every game, and go on until `seconds` have passed."""
-        deadline, evaluated = time.monotonic() + seconds, self._evaluator.positions
+        deadline, evaluated = time.monotonic() + seconds, self._evaluated
         finished = self._move()
         while time.monotonic() < deadline:
             finished += self._move()
-        return Report(Episodes.of(finished), self._evaluator.positions - evaluated)
+        return Report(Episodes.of(finished), self._evaluated - evaluated)
+
+    def _evaluate(self, planes: Array, masks: Array) -> Evaluation:
+        if self._stop and self._stop():
+            raise StopRequested
+        self._evaluated += len(planes)
+        return self._evaluator(planes, masks)
 
     def _move(self) -> list[Episode]:
         rng = np.random.default_rng([*self._stream, self.rounds])
@@ -89,7 +93,7 @@ class Actor:
         for ongoing, record, position in zip(self._games, records, self._positions, strict=True):
             ongoing.steps.extend(record.data)
             ongoing.positions.append(position.copy())
-        self._game.step(self._positions, steps["action"].astype(np.int64))
+        unchecked(self._game).step(self._positions, steps["action"].astype(np.int64))
         self.rounds += 1
         over = self._positions[:, RESULT_BYTE].nonzero()[0].tolist()
         return [self._replace(index, rng) for index in over]
@@ -97,7 +101,7 @@ class Actor:
     def _choose(self, rng: np.random.Generator) -> Array:
         """A STEP for each game."""
         search, opening = self._config.search, self._config.selfplay.random_opening
-        decision = self._search(self._positions, search.simulations, search.root_actions, rng)
+        decision, _ = self._search(self._positions, rng)
         steps = np.zeros(len(self._games), STEP)
         steps["action"], steps["value"] = decision.actions, decision.value
         steps["margin"] = decision.margin / margin_unit(self._game)
@@ -109,7 +113,9 @@ class Actor:
         in_opening = [ongoing.in_opening for ongoing in self._games]
         steps["random"] = in_opening & (rng.random(len(steps)) < opening / (1 + opening))
         random = steps["random"].nonzero()
-        steps["action"][random] = random_actions(self._game.legal(self._positions[random]), rng)
+        steps["action"][random] = random_actions(
+            unchecked(self._game).legal(self._positions[random]), rng
+        )
         return steps
 
     def _replace(self, index: int, rng: np.random.Generator) -> Episode:
@@ -132,10 +138,8 @@ class RemoteActor:
         device: str,
         stream: tuple[int, ...],
     ) -> None:
-        if factory:
-            remember(factory, config.network.module)
         torch.set_num_threads(1)
-        self._actor = Actor(game, config, choose_device(device), stream)
+        self._actor = Actor(game, config, choose_device(device), stream, factory)
         self._cpu_seconds = 0.0
 
     def play(self, weights: Weights | None) -> Report:

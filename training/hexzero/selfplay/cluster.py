@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from hexenvs import Game
 from hexzero.config import Config
 from hexzero.errors import HexzeroError
-from hexzero.nn.custom import Factory
+from hexzero.nn.adapter import Factory
 from hexzero.nn.network import Weights
 from hexzero.processes import ChildDiedError
 from hexzero.selfplay.actor import RemoteActor, Report

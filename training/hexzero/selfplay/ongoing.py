@@ -7,7 +7,7 @@ import numpy as np
 from hexenvs import Game
 from hexenvs.kernels import RESULT_BYTE, REWARDS, SEAT_BYTE, Array, kernel
 from hexzero.data.episodes import ACTION, STEP, Episode
-from hexzero.search.guided import final_margins
+from hexzero.search.tree import margin_unit
 
 _FULL_SURPRISE = 0.5  # a smaller error in the result makes a fork less likely
 
@@ -47,7 +47,8 @@ class OngoingGame:
         """`last` is the position that ended it."""
         episode = self.so_far()
         result = REWARDS[last[RESULT_BYTE], 0]
-        margin = final_margins(game.tally(last[None])[0], np.zeros(1), game)[0]
+        first, second = game.tally(last[None])[0][0]
+        margin = (first - second) / margin_unit(game)
         sides = 1.0 - 2.0 * np.array([position[SEAT_BYTE] for position in self.positions])
         # What follows a random move says nothing about the position before it.
         horizons = np.where(episode.steps["random"], 0.0, horizon)

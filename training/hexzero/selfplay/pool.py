@@ -14,7 +14,7 @@ import torch
 from hexenvs import Game
 from hexzero.config import Config
 from hexzero.errors import HexzeroError, StopRequested
-from hexzero.nn.custom import factory_of
+from hexzero.nn.custom import factory_for
 from hexzero.nn.network import Weights
 from hexzero.processes import Child, ChildDiedError
 from hexzero.selfplay.actor import REPORT_SECONDS, Actor, RemoteActor, Report
@@ -48,7 +48,7 @@ class ProcessWorker(Child):
 class _ThreadWorker:
     def __init__(self, game: Game, config: Config, device: torch.device, stream: Stream) -> None:
         self._closed = threading.Event()
-        self._actor = Actor(game, config, device, stream, self._closed.is_set)
+        self._actor = Actor(game, config, device, stream, None, self._closed.is_set)
 
     def play(self, weights: Weights | None) -> Report:
         if weights is not None:
@@ -74,9 +74,10 @@ class Pool:
         should_stop: Callable[[], bool],
     ) -> None:
         """`epoch` sets these workers' randomness apart from that of the run's earlier ones."""
+        factory = factory_for(config.network.module) if config.network.module else None
         streams = [(0,), *((index, epoch) for index in range(1, placement.inline))]
         self.inline = [
-            Actor(game, config, device, stream, should_stop)
+            Actor(game, config, device, stream, factory, should_stop)
             for stream in streams[: placement.inline]
         ]
         self._inline_threads = ThreadPoolExecutor(max(1, placement.inline))
@@ -87,7 +88,6 @@ class Pool:
         self._closed = False
         self._workers: dict[int, Worker] = {}
         self.publish(weights)
-        factory = factory_of(config.network)
         starters: list[Callable[[Stream], Worker]] = []
         starters += [partial(_ThreadWorker, game, config, device)] * placement.threads
         starters += [partial(ProcessWorker, game, config, factory, "cpu")] * placement.processes
