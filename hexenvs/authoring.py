@@ -18,6 +18,7 @@ from hexenvs.compiled import (
 )
 from hexenvs.drawing.canvas import Canvas
 from hexenvs.game import Game, Gesture, Kernels
+from hexenvs.game.presentation import Lesson
 from hexenvs.options import Number, Switch
 from hexenvs.planes import Planes
 from hexenvs.symmetry import Motion
@@ -38,6 +39,7 @@ __all__ = [
     "Game",
     "Gesture",
     "Kernels",
+    "Lesson",
     "Motion",
     "Number",
     "Planes",

@@ -1,4 +1,4 @@
-"""Board geometry: cells, their names and their neighbours on an axial grid.
+"""Board geometry: cells, their names and their neighbours on a grid.
 
 Grid row 0 is the top of the board. A hexagon of size 3 lies in its 5 x 5 grid like this:
 
@@ -9,18 +9,19 @@ Grid row 0 is the top of the board. A hexagon of size 3 lies in its 5 x 5 grid l
     a1 a2 a3 .  .
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import groupby
 from string import ascii_lowercase
 
 import numpy as np
 
 from hexenvs.compiled import Array
+from hexenvs.grid import AXES, DIRECTIONS, GRIDS, STEPS, Step
+from hexenvs.options import check_choice, whole_number
 
-DIRECTIONS = ("e", "ne", "nw", "w", "sw", "se")
-AXES = ("e_w", "ne_sw", "nw_se")
-STEPS = ((0, 1), (-1, 1), (-1, 0), (0, -1), (1, -1), (1, 0))
-"""The (row, column) step of each direction."""
+__all__ = ["AXES", "CELL_SLOTS", "DIRECTIONS", "GEOMETRY", "MAX_CELLS", "NOWHERE", "STEPS", "Board"]
 
 MAX_CELLS = 217
 NOWHERE = MAX_CELLS
@@ -35,26 +36,40 @@ GEOMETRY = np.dtype(
 
 
 class Board:
-    """The cells of a board, in action order."""
+    """The cells of a board, in action order.
 
-    def __init__(self, names: Sequence[str], coordinates: Sequence[tuple[int, int]]) -> None:
-        if len(names) > MAX_CELLS:
-            raise ValueError(f"a board has at most {MAX_CELLS} cells, not {len(names)}")
+    `coordinates` are rows and columns from 0. A cell has 6 `neighbours` if it is a hexagon, and 4
+    or, with the diagonals, 8 if it is a square.
+    """
+
+    grid, directions = GRIDS[6], DIRECTIONS  # for the first release's pickles
+
+    def __init__(
+        self, names: Sequence[str], coordinates: Sequence[tuple[int, int]], neighbours: int = 6
+    ) -> None:
+        check_choice("neighbours", neighbours, tuple(GRIDS))
+        places = _places(coordinates)
+        _check_cells(names, places)
+        self.grid = GRIDS[neighbours]
+        self.directions = self.grid.directions
         self.names = tuple(names)
         self.cells = len(names)
-        self.coordinates: Array = np.array(coordinates)
+        self.coordinates: Array = np.array(places)
         """(cells, 2): the grid row and column of each cell."""
         self.height, self.width = (int(last) + 1 for last in self.coordinates.max(axis=0))
         self.slots: Array = self.coordinates @ (self.width, 1)
-        self._by_name = {name: cell for cell, name in enumerate(names)}
-        self._by_coordinates = {place: cell for cell, place in enumerate(coordinates)}
-        self.neighbours: Array = np.array(
-            [
-                [self.at(row + down, column + right) for down, right in STEPS]
-                for row, column in coordinates
-            ]
-        )
-        """(cells, 6): the next cell in each direction, or NOWHERE."""
+        self._by_name = {name.lower(): cell for cell, name in enumerate(names)}
+        self._by_coordinates = {place: cell for cell, place in enumerate(places)}
+        self.neighbours = self.neighbours_by(self.grid.steps)
+        """(cells, directions): the next cell in each direction, or NOWHERE."""
+
+    @classmethod
+    def of(cls, coordinates: Iterable[tuple[int, int]], neighbours: int = 6) -> "Board":
+        """Any cells, by row and column. Columns are lettered, and rows numbered from the top."""
+        given = _places(coordinates)
+        top, left = map(min, zip(*given, strict=True))
+        places = sorted((row - top, column - left) for row, column in given)
+        return cls([f"{_letters(column)}{row + 1}" for row, column in places], places, neighbours)
 
     @classmethod
     def hexagon(cls, size: int) -> "Board":
@@ -71,19 +86,48 @@ class Board:
     @classmethod
     def rhombus(cls, size: int) -> "Board":
         """Columns are lettered from the left, and rows numbered from the top."""
-        coordinates = [(row, column) for row in range(size) for column in range(size)]
-        names = [f"{ascii_lowercase[column]}{row + 1}" for row, column in coordinates]
-        return cls(names, coordinates)
+        return cls.of((row, column) for row in range(size) for column in range(size))
+
+    @classmethod
+    def triangle(cls, size: int) -> "Board":
+        """The half of a rhombus that has a1, so that a corner points down."""
+        return cls.of((row, column) for row in range(size) for column in range(size - row))
+
+    @classmethod
+    def square(cls, rows: int, columns: int | None = None, *, diagonals: bool = False) -> "Board":
+        """Square cells, named as in chess: a1 is at the bottom left."""
+        files = range(rows if columns is None else columns)
+        names = [f"{_letters(file)}{rank + 1}" for rank in range(rows) for file in files]
+        places = [(rows - 1 - rank, file) for rank in range(rows) for file in files]
+        return cls(names, places, 8 if diagonals else 4)
+
+    @cached_property
+    def sides(self) -> tuple[frozenset[int], ...]:
+        """The cells of each outermost straight edge, clockwise from the top. Corners are on two."""
+        reaches = (self.coordinates @ normal for normal in self.grid.normals)
+        edges = (np.flatnonzero(reach == reach.max()).tolist() for reach in reaches)
+        return tuple(frozenset(edge) for edge in edges if len(edge) > 1)
+
+    @cached_property
+    def corners(self) -> tuple[int, ...]:
+        """The cells where two sides meet, clockwise."""
+        pairs = zip(self.sides[-1:] + self.sides, self.sides, strict=False)
+        return tuple(dict.fromkeys(cell for last, side in pairs for cell in sorted(last & side)))
+
+    def neighbours_by(self, steps: Iterable[Step]) -> Array:
+        """(cells, steps): where each step leads from each cell, or NOWHERE."""
+        reached = (self.coordinates[:, None] + list(steps)).tolist()
+        return np.array([[self.at(*place) for place in places] for places in reached])
 
     def at(self, row: int, column: int) -> int:
         """The cell at a place of the grid, or NOWHERE."""
         return self._by_coordinates.get((row, column), NOWHERE)
 
     def cell(self, name: str) -> int:
-        if name not in self._by_name:
+        if name.lower() not in self._by_name:
             span = f"{self.names[0]} to {self.names[-1]}"
             raise ValueError(f"there is no cell {name[:20]!r} on this board ({span})")
-        return self._by_name[name]
+        return self._by_name[name.lower()]
 
     def ray(self, cell: int, direction: int) -> list[int]:
         """The cells from the one after `cell` to the edge."""
@@ -94,7 +138,7 @@ class Board:
 
     def line(self, start: int, end: int) -> tuple[int, int]:
         """The direction and distance from one cell to another on the same line."""
-        for direction in range(6):
+        for direction in range(len(self.directions)):
             if end in (ray := self.ray(start, direction)):
                 return direction, ray.index(end) + 1
         raise ValueError(f"no straight line leads from {self.names[start]} to {self.names[end]}")
@@ -114,5 +158,31 @@ class Board:
         geometry["cells"] = self.cells
         geometry["slot"][: self.cells] = self.slots
         geometry["neighbours"] = NOWHERE
-        geometry["neighbours"][: self.cells] = self.neighbours
+        geometry["neighbours"][: self.cells] = self.neighbours_by(STEPS)
         return geometry
+
+
+def _letters(column: int) -> str:
+    """As in a spreadsheet: a to z, and then aa."""
+    lap, letter = divmod(column, len(ascii_lowercase))
+    return (_letters(lap - 1) if lap else "") + ascii_lowercase[letter]
+
+
+def _places(coordinates: Iterable[tuple[int, int]]) -> list[Step]:
+    places = [(whole_number("a row", r), whole_number("a column", c)) for r, c in coordinates]
+    if not places:
+        raise ValueError("a board needs at least one cell")
+    if len(places) > MAX_CELLS:
+        raise ValueError(f"a board has at most {MAX_CELLS} cells, not {len(places)}")
+    return places
+
+
+def _check_cells(names: Sequence[str], places: list[Step]) -> None:
+    if len(names) != len(places):
+        raise ValueError(f"{len(places)} cells need as many names, not {len(names)}")
+    if min(map(min, places)) < 0 or max(map(max, places)) >= MAX_CELLS:
+        raise ValueError(f"rows and columns go from 0 to {MAX_CELLS - 1}")
+    for keys in (places, [name.lower() for name in names]):
+        ((key, count),) = Counter(keys).most_common(1)
+        if count > 1:
+            raise ValueError(f"the board has the cell {key} twice")

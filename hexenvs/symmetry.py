@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from hexenvs.board import AXES, DIRECTIONS, STEPS, Board
+from hexenvs.board import NOWHERE, Board
 from hexenvs.compiled import Array
 
 SIDES = ("left", "right")
@@ -83,19 +83,23 @@ def _shaped(values: Any) -> Array:
     return cast(Array, values) if hasattr(values, "shape") else np.asarray(values)
 
 
-def hexagon_motions(board: Board) -> Iterator[Motion]:
-    """The six rotations, each plain and mirrored, with the identity first."""
-    centre = board.height // 2
-    rows, columns = (board.coordinates - centre).T
-    for turn in range(6):
+def board_motions(board: Board) -> Iterator[Motion]:
+    """The rotations, plain and mirrored, that leave a board as it is, with the identity first."""
+    grid, axes, count = board.grid, board.grid.axes, len(board.directions)
+    rows, columns = board.coordinates.T
+    for turn in range(0, count, count // grid.corners):
         for sense in (1, -1):
-            image = [(turn + sense * direction) % 6 for direction in range(6)]
-            # A cell is so many steps east and so many south-east of the centre.
-            east, south_east = STEPS[image[0]], STEPS[image[5]]
-            places = np.outer(columns, east) + np.outer(rows, south_east) + centre
-            labels = {AXES[axis]: AXES[image[axis] % 3] for axis in range(3)}
-            for name, direction in zip(DIRECTIONS, image, strict=True):
-                labels[name] = DIRECTIONS[direction]
+            image = [(turn + sense * direction) % count for direction in range(count)]
+            # A cell is so many steps along a row and so many down a column.
+            along, down = (grid.steps[image[grid.steps.index(step)]] for step in ((0, 1), (1, 0)))
+            places = np.outer(columns, along) + np.outer(rows, down)
+            places += board.coordinates.min(axis=0) - places.min(axis=0)
+            cells = np.array([board.at(*place) for place in places.tolist()])
+            if NOWHERE in cells:
+                continue
+            labels = {name: axes[image[axis] % len(axes)] for axis, name in enumerate(axes)}
+            for name, direction in zip(grid.directions, image, strict=True):
+                labels[name] = grid.directions[direction]
                 for side, new_side in zip(SIDES, SIDES[::sense], strict=True):
-                    labels[f"{name}_{side}"] = f"{DIRECTIONS[direction]}_{new_side}"
-            yield Motion(np.array([board.at(*place) for place in places.tolist()]), labels)
+                    labels[f"{name}_{side}"] = f"{labels[name]}_{new_side}"
+            yield Motion(cells, labels)

@@ -19,11 +19,13 @@ def headline(position: Array) -> str:
 def draw_cells(board: Board, glyphs: Sequence[str]) -> str:
     """Each row between the names of its first and last cells."""
     rows, columns = board.coordinates.T
-    indents = columns * _CELL_WIDTH + rows * _CELL_WIDTH // 2
+    indents = columns * _CELL_WIDTH + rows * int(_CELL_WIDTH * board.grid.shear)
     indents -= indents.min()
     lines = []
     for cells in board.rows():
-        row = "".join(glyphs[cell].ljust(_CELL_WIDTH) for cell in cells)
+        row = ""
+        for cell in cells:  # a row may have gaps
+            row = row.ljust(indents[cell] - indents[cells[0]]) + glyphs[cell].ljust(_CELL_WIDTH)
         first, last = board.names[cells[0]], board.names[cells[-1]]
         lines.append(f"{' ' * indents[cells[0]]}{first:>3}  {row[:-1]}{last}")
     return "\n".join(lines)

@@ -10,7 +10,7 @@ _MIN_WIDTH, _SIDE_MARGIN, _TOP = 8.5, 1.4, 2.1
 
 def empty_board(game: Game, title: str) -> Canvas:
     board = game.board
-    span = float(np.ptp(board.coordinates @ (0.5, 1)))
+    span = float(np.ptp(board.coordinates @ (board.grid.shear, 1)))
     width = max(_MIN_WIDTH, span + 2 * _SIDE_MARGIN)
     canvas = Canvas(board, left=(width - span) / 2, top=_TOP)
     canvas.width, canvas.height = width, max(y for _, y in canvas.centres) + 1

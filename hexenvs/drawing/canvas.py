@@ -22,8 +22,6 @@ BLACK, WHITE, PAPER, CELL, RULE, MUTED = (
 )
 HIGHLIGHT = "#f0e442"
 
-ROW_HEIGHT = math.sqrt(3) / 2
-
 
 @dataclass(frozen=True)
 class Polygon:
@@ -75,10 +73,11 @@ class Canvas:
 
     def __init__(self, board: Board, left: float, top: float) -> None:
         rows, columns = board.coordinates.T
-        xs = columns + rows / 2
+        xs, ys = columns + rows * board.grid.shear, rows * board.grid.row_height + top
         self.centres: list[Point] = list(
-            zip((xs - xs.min() + left).tolist(), (rows * ROW_HEIGHT + top).tolist(), strict=True)
+            zip((xs - xs.min() + left).tolist(), ys.tolist(), strict=True)
         )
+        self._square = board.grid.corners == 4
         self.shapes: list[Shape] = []
         self.width = self.height = 0.0
 
@@ -93,8 +92,16 @@ class Canvas:
         angles = (math.tau * corner / sides for corner in range(sides))
         return tuple(self.near(cell, radius * math.sin(a), -radius * math.cos(a)) for a in angles)
 
+    def cell_corners(self, cell: int, scale: float = 1.0) -> tuple[Point, ...]:
+        """The cell's own shape, a hexagon or a square."""
+        if not self._square:
+            return self.corners(cell, 6, scale / math.sqrt(3))
+        signs = ((-1, -1), (1, -1), (1, 1), (-1, 1))
+        return tuple(self.near(cell, x * scale / 2, y * scale / 2) for x, y in signs)
+
     def hexagon(self, cell: int, fill: str, scale: float = 0.95) -> None:
-        self.add(Polygon(self.corners(cell, 6, scale / math.sqrt(3)), fill))
+        """Fill a cell. On a square grid that is a square."""
+        self.add(Polygon(self.cell_corners(cell, scale), fill))
 
     def stone(self, cell: int, fill: str, radius: float = 0.39) -> None:
         self.add(
@@ -107,6 +114,6 @@ class Canvas:
 
     def mark(self, cell: int) -> None:
         """Frame a cell as part of the last move."""
-        corners = self.corners(cell, 6, 0.54)
+        corners = self.cell_corners(cell, 0.54 * math.sqrt(3))
         self.outline(corners, 0.11, BLACK)
         self.outline(corners, 0.06, HIGHLIGHT)

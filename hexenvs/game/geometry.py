@@ -9,13 +9,13 @@ from hexenvs.board import NOWHERE
 from hexenvs.compiled import Array
 from hexenvs.game.rules import Rules
 from hexenvs.options import whole_number
-from hexenvs.symmetry import Layout, Motion, Symmetry, hexagon_motions
+from hexenvs.symmetry import Layout, Motion, Symmetry, board_motions
 
 
 class Geometry(Rules):
     def motions(self) -> Iterable[Motion]:
         """The game's symmetries, with the identity first."""
-        return hexagon_motions(self.board)
+        return board_motions(self.board)
 
     @property
     def plane_names(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from hexenvs.board import NOWHERE
 from hexenvs.compiled import Array, Record, cell_scratch, inlined
+from hexenvs.parts import flood
 
 
 @inlined
@@ -15,16 +16,8 @@ def label_groups(board: Record, contents: Array, empty: int, labels: Array) -> N
         labels[cell] = NOWHERE
     for first in range(board.cells):
         if contents[first] != empty and labels[first] == NOWHERE:
-            labels[first] = stack[0] = first
-            height = 1
-            while height:
-                height -= 1
-                cell = stack[height]
-                for direction in range(6):
-                    other = board.neighbours[cell, direction]
-                    if contents[other] == contents[first] and labels[other] == NOWHERE:
-                        labels[other], stack[height] = first, other
-                        height += 1
+            labels[first] = first
+            flood(board.neighbours, 6, contents, labels, first, stack)
 
 
 @inlined

@@ -16,6 +16,7 @@ from hexenvs.compiled import (
     signed,
     won_by,
 )
+from hexenvs.parts import may_swap
 
 # A cell holds the bit 1 << seat for a stone, and these for the edges of that seat which the
 # stone's chain touches. The near edge is the top or the left one.
@@ -31,7 +32,7 @@ POSITION = np.dtype([*HEADER, ("steps", "u1"), ("last", "u1"), ("cell", "u1", CE
 
 @inlined
 def can_swap(rules: Record, position: Record) -> bool:
-    return bool(rules.pie and position.steps == 1)
+    return may_swap(rules.pie, position.steps)
 
 
 @inlined
@@ -44,7 +45,7 @@ def mark_legal(rules: Record, position: Record, mask: Array) -> None:
 
 @inlined
 def _spread_links(rules: Record, position: Record, start: int, stone: int) -> None:
-    """Give every stone of a chain the links of its newest stone."""
+    """Give every stone of a chain the links of its newest stone. `flood` would be slower here."""
     linked = position.cell[start]
     stack = cell_scratch()
     stack[0], height = start, 1

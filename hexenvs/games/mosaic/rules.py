@@ -15,7 +15,6 @@ import numpy as np
 
 from hexenvs.board import CELL_SLOTS, GEOMETRY, NOWHERE
 from hexenvs.compiled import (
-    DRAWN,
     HEADER,
     NOBODY,
     ONGOING,
@@ -27,8 +26,8 @@ from hexenvs.compiled import (
     kernel,
     signed,
     unsigned,
-    won_by,
 )
+from hexenvs.parts import by_score, flood, rename_group
 
 PLACE_PLANE, FLIP_PLANE, PASS_PLANE = 0, 1, 2
 
@@ -76,30 +75,19 @@ def groups_touched(board: Record, position: Record, seat: int, cell: int) -> int
 
 @inlined
 def _split_group(board: Record, position: Record, cut: int) -> int:
-    """Label what is left of a group without its tile on `cut`, and count the pieces."""
+    """Take the tile off `cut`, label what is left of its group, and count the pieces."""
     labels = position.group
     seat, group = position.owner[cut], labels[cut]
-    for cell in range(CELL_SLOTS):
-        label = labels[cell]
-        labels[cell] = np.uint8(NOWHERE) if label == group else label
-    labels[cut] = cut
+    rename_group(labels, group, NOWHERE)
+    labels[cut], position.owner[cut] = cut, NOBODY
     stack = cell_scratch()
     pieces = 0
     for direction in range(6):
         start = board.neighbours[cut, direction]
         if position.owner[start] == seat and labels[start] == NOWHERE:
             pieces += 1
-            labels[start] = stack[0] = start
-            height = 1
-            while height:
-                height -= 1
-                cell = stack[height]
-                for onward in range(6):
-                    neighbour = board.neighbours[cell, onward]
-                    if (position.owner[neighbour] == seat) & (labels[neighbour] == NOWHERE):
-                        labels[neighbour] = start
-                        stack[height] = neighbour
-                        height += 1
+            labels[start] = start
+            flood(board.neighbours, 6, position.owner, labels, start, stack)
     return pieces
 
 
@@ -195,9 +183,7 @@ def _add_tile(board: Record, position: Record, seat: int, cell: int) -> None:
         joined = position.group[neighbour]
         if position.owner[neighbour] == seat and joined != cell:
             groups += 1
-            for other in range(CELL_SLOTS):
-                group = position.group[other]
-                position.group[other] = np.uint8(cell) if group == joined else group
+            rename_group(position.group, joined, cell)
     position.loops[seat] += _loops_closed(position, seat, cell, groups)
     position.owner[cell] = seat
     position.tiles[seat] += 1
@@ -231,8 +217,7 @@ def _play(board: Record, position: Record, action: int) -> None:
     for mover in (1 - seat, seat):
         if _can_move(board, position, mover):
             return
-    red, blue = position.tiles[0], position.tiles[1]
-    position.result = DRAWN if red == blue else won_by(signed(blue > red))
+    position.result = by_score(position.tiles[0], position.tiles[1])
 
 
 @inlined

@@ -30,8 +30,8 @@ from hexenvs.compiled import (
     signed,
     trailing_zeros,
     unsigned,
-    won_by,
 )
+from hexenvs.parts import by_score, count_passes, may_swap
 
 PLACE_PLANE, FIRST_TRIANGLE_PLANE, SPECIALS_PLANE = 0, 1, 13
 PASS, SWAP = 0, 1
@@ -231,7 +231,7 @@ def list_captures(rules: Record, position: Record, seat: int, action: int, cells
 
 @inlined
 def can_swap(rules: Record, position: Record) -> bool:
-    return bool(rules.pie and position.steps == 1)
+    return may_swap(rules.pie, position.steps)
 
 
 @inlined
@@ -315,13 +315,13 @@ def _play(rules: Record, position: Record, action: int) -> None:
         quiet = _move_triangle(rules, position, seat, action) == 0
     elif special == SWAP:
         _swap(rules, position)
-    position.passes = position.passes + 1 if special == PASS else 0
+    position.passes = count_passes(position.passes, special == PASS)
     position.quiet_steps = position.quiet_steps + 1 if quiet else 0
     position.steps += 1
     position.seat = 1 - seat
     out_of_time = position.quiet_steps == rules.stall_limit or position.steps == rules.max_steps
     if position.passes == 2 or out_of_time:
-        position.result = won_by(signed(score(position, 1) > score(position, 0)))
+        position.result = by_score(score(position, 0), score(position, 1))
 
 
 @kernel

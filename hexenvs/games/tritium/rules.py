@@ -15,6 +15,7 @@ from hexenvs.compiled import (
     signed,
     won_by,
 )
+from hexenvs.parts import count_passes, rename_group
 
 COLOURS = ("orange", "purple", "green")
 NO_TILE = 3
@@ -103,9 +104,7 @@ def _place(rules: Record, position: Record, colour: int, cell: int) -> None:
             position.region_size[cell] += position.region_size[joined]
             position.region_flags[cell, 0] += position.region_flags[joined, 0]
             position.region_flags[cell, 1] += position.region_flags[joined, 1]
-            for other in range(CELL_SLOTS):
-                region = position.region[other]
-                position.region[other] = np.uint8(cell) if region == joined else region
+            rename_group(position.region, joined, cell)
 
 
 @inlined
@@ -123,7 +122,7 @@ def _flag(rules: Record, position: Record, cell: int) -> None:
 @inlined
 def _play(rules: Record, position: Record, action: int) -> None:
     plane, cell = divmod(action, rules.board.cells)
-    position.passes = position.passes + 1 if plane == PASS_PLANE else 0
+    position.passes = count_passes(position.passes, plane == PASS_PLANE)
     if plane < FLAG_PLANE:
         _place(rules, position, plane, cell)
     elif plane == FLAG_PLANE:

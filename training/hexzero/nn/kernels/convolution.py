@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hexenvs.kernels import NOWHERE, Array, Board, inlined, kernel, signed
+from hexenvs.kernels import NOWHERE, STEPS, Array, Board, inlined, kernel, signed
 from hexzero.nn.kernels import tiles
 from hexzero.nn.kernels.tiles import (
     ALL_ROWS,
@@ -31,7 +31,7 @@ _NOTHING = np.zeros((0, 0, 0), np.float32)
 
 def tap_table(board: Board) -> Array:
     """(7, cells rounded up to whole tiles): the cell under each tap. The last cell repeats."""
-    taps = np.vstack([np.arange(board.cells), board.neighbours.T])
+    taps = np.vstack([np.arange(board.cells), board.neighbours_by(STEPS).T])
     taps[taps == NOWHERE] = OFF_BOARD
     return np.ascontiguousarray(np.pad(taps, ((0, 0), (0, -board.cells % ROWS)), mode="edge"))
 
