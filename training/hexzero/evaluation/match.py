@@ -1,6 +1,5 @@
 """Matches between two players, who play each of many random openings from both seats."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,13 +10,13 @@ from hexenvs import Game
 from hexenvs.kernels import ONGOING, RESULT_BYTE, REWARDS, Array, random_actions, whole_number
 from hexenvs.records import GameRecord
 from hexzero.agents.agent import Agent
-from hexzero.agents.players import load_agent, shared_game
+from hexzero.agents.file import Model
+from hexzero.agents.players import Player, as_agent, model_of, parse_player
 from hexzero.config import MAX_MATCH_GAMES, make_game
 from hexzero.errors import HexzeroError, StopRequested
 from hexzero.evaluation.intervals import Interval, bounded_interval
 from hexzero.evaluation.playing import play_out
 
-Player = Agent | str | os.PathLike[str]
 _SHORTEST_OPENING, _LONGEST_OPENING = 2, 12
 _BATCH = 256
 
@@ -101,7 +100,7 @@ def play_match(
     """Play a match, as `hexzero eval` does.
 
     Args:
-        first, second: agents, or names as `load_agent` takes them.
+        first, second: agents, policies, or names as `load_agent` takes them.
         game: with `options`, what to play; by default what the first trained player learned.
         games: how many. Each random opening is played twice, once from each seat.
         seed: fixes the openings and the players' random choices, whatever their own seeds.
@@ -110,10 +109,6 @@ def play_match(
     return run_match(
         rules, as_agent(first, rules), as_agent(second, rules), games, check_seed(seed)
     )
-
-
-def as_agent(player: Player, game: Game) -> Agent:
-    return player if isinstance(player, Agent) else load_agent(player, game=game)
 
 
 def run_match(
@@ -163,13 +158,16 @@ def game_of(
     players: Sequence[Player], game: str | Game | None, options: Mapping[str, object] | None
 ) -> Game:
     """The game named, or else the one that the first trained player learned."""
-    if isinstance(game, Game):
-        return type(game)(**{**game.chosen_options, **options}) if options else game
-    for player in players if game is None else ():
-        if model := getattr(player, "model", None):
-            return make_game(model.game.id, {**model.game.chosen_options, **(options or {})})
-    names = [os.fspath(player) for player in players if not isinstance(player, Agent)]
-    return shared_game(names, game, options or {})
+    options = {} if options is None else options
+    if game is not None:
+        return make_game(game, options)
+    for player in players:
+        if isinstance(player, Agent):
+            if isinstance(model := getattr(player, "model", None), Model):
+                return make_game(model.game, options)
+        elif not callable(player) and parse_player(player).path:
+            return make_game(model_of(player).game, options)
+    raise HexzeroError('no player is a run or an agent file; say which game to play, as game="hex"')
 
 
 def check_seed(seed: int) -> int:

@@ -10,11 +10,12 @@ import numpy as np
 from hexenvs import Game
 from hexenvs.kernels import Array
 from hexzero.agents.agent import Agent
+from hexzero.agents.players import Player, as_agent
 from hexzero.errors import HexzeroError
 from hexzero.evaluation.bradley_terry import ELO, BradleyTerry
 from hexzero.evaluation.intervals import Interval
 from hexzero.evaluation.ladder import Ladder, Rating
-from hexzero.evaluation.match import Match, Player, as_agent, check_seed, game_of, run_match
+from hexzero.evaluation.match import Match, check_seed, game_of, run_match
 
 MAX_PLAYERS = 40
 _MOST_OPPONENTS = 12
@@ -34,12 +35,12 @@ def rate(
     """Rate players by a round robin: `rate(...)["name"]` has `.elo` and its 95% `.interval`.
 
     Args:
-        players: agents, or names as `load_agent` takes them. A dict gives them names of your own.
+        players: as `play_match` takes them. A dict gives them names of your own.
         game: with `options`, what to play; by default what the first trained player learned.
         games: for each pair.
         zero: whose rating is 0; by default `random` if it plays, and else the first player.
     """
-    if isinstance(players, str | Agent):
+    if isinstance(players, str) or not isinstance(players, Iterable):
         raise TypeError(f"players is a list of players, not one: {players!r}")
     listed = list(players.values() if isinstance(players, Mapping) else players)
     if not 2 <= len(listed) <= MAX_PLAYERS:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hexenvs import Game
 from hexzero.agents.agent import Agent
-from hexzero.agents.players import load_agent
+from hexzero.agents.players import load_agent, parse_player
 from hexzero.run.folder import RunFolder
 
 
@@ -22,5 +22,9 @@ def load_by_name(
     players: Iterable[str | Path], game: Game, simulations: int | None = None
 ) -> dict[str, Agent]:
     """Names that come out the same, such as `uct` and `uct@1000`, are the same player."""
-    agents = (load_agent(player, simulations, game=game) for player in players)
-    return {agent.name: agent for agent in agents}
+    agents = {}
+    for player in players:
+        agent, spec = load_agent(player, simulations, game=game), parse_player(player)
+        # Two agents in a user's module may well call themselves the same.
+        agents[spec.name if ":" in spec.name and not spec.path else agent.name] = agent
+    return agents
