@@ -9,7 +9,7 @@ import typer
 
 from hexenvs import Game
 from hexenvs.pictures import draw_cells
-from hexzero.agents.players import load_agent, strongest_at_hand
+from hexzero.agents.players import load_agent, source_of, strongest_at_hand
 from hexzero.cli.interruption import ending_with
 from hexzero.cli.shared import Json, Options, Seed
 from hexzero.config import make_game, parse_assignments
@@ -21,7 +21,7 @@ from hexzero.evaluation.balance import (
     measure_openings,
     opening_values,
 )
-from hexzero.storage import write_atomically
+from hexzero.storage import check_output, write_atomically
 
 _log = logging.getLogger(__name__)
 
@@ -42,7 +42,9 @@ def command(
     rules = make_game(game, parse_assignments(option or ()))
     if svg and not opening_games:
         raise HexzeroError("--svg needs --opening-games of at least 1")
-    agent = load_agent(player or strongest_at_hand(rules), game=rules, seed=seed)
+    player = strongest_at_hand(rules) if player is None else player
+    agent = load_agent(player, game=rules, seed=seed)
+    svg = svg and check_output(svg, [source_of(player)])
     balance = measure_balance(rules, agent, games)
     if balance.distinct_games == 1:
         _log.warning(

@@ -1,18 +1,22 @@
-"""Showing finished work when a command is interrupted."""
+"""Showing finished work when a command ends early."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from hexzero.evaluation.termination import unwinding_before_termination
+
 
 @contextmanager
 def ending_with(show: Callable[[], None], finished: Callable[[], object]) -> Iterator[None]:
-    """Call `show` at the end of the block, or at Ctrl-C if anything is `finished` by then."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        if finished():
-            print("Stopped early. This is what had finished.", file=sys.stderr)
-            show()
-        raise
+    """Call `show` after the block, and after a signal or an error if anything is `finished`."""
+    with unwinding_before_termination():
+        try:
+            yield
+        except BaseException:
+            if finished():
+                show()
+                sys.stdout.flush()
+                print("Stopped early. The above is what had finished.", file=sys.stderr)
+            raise
     show()

@@ -2,14 +2,13 @@
 
 import logging
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hexenvs import Game
 from hexzero.agents.agent import Agent
-from hexzero.agents.players import shared_game, split_player
+from hexzero.agents.players import parse_player, shared_game
 from hexzero.cli.interruption import ending_with
 from hexzero.cli.shared import GameFlag, Json, Options, RecordFlag, Seed, append_games, require_new
 from hexzero.config import parse_assignments
@@ -30,14 +29,15 @@ def command(
     games: Annotated[int, typer.Option(help="For each pair.")] = 20,
     anchor: Annotated[str, typer.Option(help="The uct player that joins random.")] = "uct@100",
     agents: Annotated[
-        int, typer.Option(min=1, max=MAX_PLAYERS, help="How many of a single run's to rate.")
-    ] = 5,
+        int | None,
+        typer.Option(min=1, max=MAX_PLAYERS, help="How many of a single run's to rate [5]."),
+    ] = None,
     seed: Seed = 0,
     record: RecordFlag = None,
     as_json: Json = False,
 ) -> None:
     """Rate players, or the saved agents of one run, by a round robin."""
-    if split_player(anchor)[0] != "uct":
+    if parse_player(anchor).name != "uct":
         raise HexzeroError(f"the anchor is uct@N, not {anchor!r}")
     if len(players) > MAX_PLAYERS:
         raise HexzeroError(f"a ladder has at most {MAX_PLAYERS} players, not {len(players)}")
@@ -45,8 +45,11 @@ def command(
     anchors = load_by_name(["random", anchor], rules)
     run = _single_run(players)
     if run:
-        field = load_by_name(saved_agents(run, agents), rules, split_player(players[0])[1])
+        effort = players[0].removeprefix(parse_player(players[0]).name)
+        field = load_by_name([f"{path}{effort}" for path in saved_agents(run, agents or 5)], rules)
     else:
+        if agents:
+            _log.warning("--agents does nothing here: it is for a single run with saved agents")
         field = _load_players(players, rules)
     check_games(rules, games)
     require_new(record)
@@ -68,8 +71,8 @@ def command(
 
 
 def _single_run(players: list[str]) -> RunFolder | None:
-    folder = RunFolder(Path(split_player(players[0])[0]).expanduser())
-    return folder if len(players) == 1 and folder.agents() else None
+    path = parse_player(players[0]).path
+    return RunFolder(path) if path and len(players) == 1 and RunFolder(path).agents() else None
 
 
 def _load_players(players: list[str], game: Game) -> dict[str, Agent]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hexzero.storage import write_atomically
+from hexzero.storage import check_output, user_path, write_atomically
 
 
 def command(
@@ -16,7 +16,9 @@ def command(
     """Write one HTML page of learning curves, ratings and a sample game."""
     from hexzero.experiments.report import build_report
 
-    write_atomically(out, build_report(runs, games).encode())
+    out = check_output(out)
+    page = build_report(list(map(user_path, runs)), games)
+    write_atomically(out, page.encode(errors="replace"))
     print(f"Wrote {out}")
 
 
@@ -28,4 +30,5 @@ def export(
     """Write a run's newest training samples as NumPy arrays."""
     from hexzero.run.export import export_samples
 
-    print(f"Wrote {export_samples(run, out, samples):,} samples to {out}")
+    out = check_output(out)
+    print(f"Wrote {export_samples(user_path(run), out, samples):,} samples to {out}")

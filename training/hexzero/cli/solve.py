@@ -35,6 +35,8 @@ def command(
         raise HexzeroError("--seconds must be a number, not nan")
     if record:
         played = pick_game(read_games(record, game, option), number)
+    elif number != 1:
+        raise HexzeroError("--number picks a game of a --record")
     elif game:
         played = GameRecord.of(make_game(game, parse_assignments(option or ())), [])
     else:

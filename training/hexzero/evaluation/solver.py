@@ -24,6 +24,7 @@ from hexenvs.kernels import (
     signed,
     unchecked,
 )
+from hexzero.machine import available_memory
 
 _INFINITY = 1 << 30
 _PROOF, _DISPROOF = 0, 1
@@ -31,7 +32,7 @@ _SLOT = np.dtype([("key", "u8"), ("numbers", "i4", 2)])
 _FRAME = np.dtype([("node", "i8"), ("first_child", "i8"), ("end", "i8"), ("limits", "i8", 2)])
 _WAYS = 4
 _MAX_DEPTH = 10_002
-_STACK_BYTES = 1 << 28
+_STACK_BYTES, _TABLE_BYTES = 1 << 28, 1 << 29
 _FINISHED, _OUT_OF_ROOM = 0, -1
 
 
@@ -217,10 +218,11 @@ def solve(
     game: Game,
     position: Array,
     seconds: float,
-    table_bytes: int = 1 << 29,
+    table_bytes: int | None = None,
     on_progress: Callable[[Solution], None] = lambda solution: None,
 ) -> Solution:
     """Find the value of an unfinished position first, and then that of each move."""
+    table_bytes = table_bytes or min(_TABLE_BYTES, max(available_memory() // 4, 1 << 20))
     prover = _Prover(game, int(position[SEAT_BYTE]), seconds, table_bytes)
     value = prover.value(position)
     moves: dict[int, int | None] = dict.fromkeys(game.legal(position[None]).nonzero()[1].tolist())
