@@ -11,7 +11,7 @@ from hexenvs.drawing import renderer
 from hexenvs.drawing.picture import Step
 from hexenvs.game import Game
 from hexenvs.game.unchecked import unchecked
-from hexenvs.interface import Interface, game_of, reset_options
+from hexenvs.interface import Interface, check_unused_seed, game_of, reset_options
 from hexenvs.lock import Lock
 from hexenvs.options import check_choice, whole_number
 from hexenvs.position import Position, bytes_of, position_of
@@ -68,6 +68,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
         The games have no chance, so the seed changes nothing.
         """
+        if seed is not None:
+            check_unused_seed(seed)
         moves = reset_options(options, self.game, "moves").get("moves")
         self._begin(self.game.start(), moves)
         self._show()
@@ -132,7 +134,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             self.agent_selection = AGENTS[0]
 
     def observe(self, agent: str) -> Observation:
-        if agent not in _OBSERVERS:
+        if type(agent) is not str or agent not in _OBSERVERS:
             check_choice("agent", agent, AGENTS)
         with self._lock:
             planes, masks = self._rules.observe(self._positions, _OBSERVERS[agent])

@@ -77,6 +77,13 @@ def _compile(function: _Function, cache: type[CalleeCache], **options: object) -
     return cast(_Function, dispatcher)
 
 
+def check_interpretable(game: type) -> None:
+    """As plain Python, our own games' small integers would overflow into wrong answers."""
+    is_ours = any(base.__module__.startswith("hexenvs.games.") for base in game.__mro__)
+    if numba.config.DISABLE_JIT and is_ours:
+        raise ValueError(f"{game.__name__} runs only when compiled; unset NUMBA_DISABLE_JIT")
+
+
 def primitive(function: Callable[..., Any]) -> Callable[..., Any]:
     """Declare a function that emits LLVM instructions, as `numba.extending.intrinsic` does."""
     return cast(Callable[..., Any], intrinsic(function))

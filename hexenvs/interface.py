@@ -12,6 +12,7 @@ from gymnasium import spaces
 from hexenvs.compiled import FULL, Array
 from hexenvs.game import Game
 from hexenvs.options import check_choice
+from hexenvs.position import Position
 from hexenvs.registry import make_game
 
 _FULL = np.array(FULL, np.float32)
@@ -27,7 +28,7 @@ class Interface:
 
     def __post_init__(self) -> None:
         check_choice("illegal", self.illegal, ("raise", "forfeit"))
-        if self.dtype not in (np.int8, np.float32):
+        if not isinstance(self.dtype, type | np.dtype) or self.dtype not in (np.int8, np.float32):
             check_choice("dtype", self.dtype, ("int8", "float32"))
         check_choice("channels_first", self.channels_first, (False, True))
         object.__setattr__(self, "dtype", np.dtype(self.dtype).name)
@@ -57,6 +58,13 @@ def game_of(game: str | Game, options: Mapping[str, Any]) -> Game:
     if options and type(game)(**(game.options | dict(options))) != game:
         raise ValueError(f"the options {dict(options)} contradict the game given, {game}")
     return game
+
+
+def check_unused_seed(seed: Any) -> None:
+    """A seed changes nothing, but a start that is passed in its place must not be ignored."""
+    for each in seed if isinstance(seed, list | tuple) else [seed]:
+        if isinstance(each, str | list | tuple | Mapping | Position):
+            raise TypeError(f"reset's first argument is a seed, not {seed!r:.80}")
 
 
 def reset_options(options: Any, game: Game, *known: str) -> Mapping[str, Any]:

@@ -2,15 +2,15 @@
 
 import operator
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
-    if value not in choices:
+    if (isinstance(value, np.ndarray) and value.ndim) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
@@ -39,8 +39,9 @@ class Number:
         return f"a whole number from {self.low} to {self.high}"
 
     def accept(self, value: object) -> int | None:
-        if isinstance(value, Integral) and not isinstance(value, bool):
-            return int(value) if self.low <= int(value) <= self.high else None
+        with suppress(TypeError):
+            if self.low <= (number := whole_number("an option", value)) <= self.high:
+                return number
         return None
 
 

@@ -84,5 +84,5 @@ def bytes_of(position: Position, game: Game) -> Array:
     if position.game != game:
         raise ValueError(f"the position belongs to {position.game}, not {game}")
     row: Array = position._batch()[0]
-    # A subclass may keep its parent's name, and so compare equal, under other rules.
-    return row if type(position.game) is type(game) else game.check_position(row)[0]
+    # Equal games may differ in their rules, as a subclass that keeps its parent's name does.
+    return row if position.game is game else game.check_position(row)[0]

@@ -13,7 +13,7 @@ from hexenvs.game import Game
 from hexenvs.game.checks import integers
 from hexenvs.game.masks import find_illegal
 from hexenvs.game.unchecked import unchecked
-from hexenvs.interface import Interface, game_of
+from hexenvs.interface import Interface, check_unused_seed, game_of
 from hexenvs.lock import Lock
 from hexenvs.options import whole_number
 from hexenvs.position import Position, bytes_of, position_of
@@ -99,6 +99,12 @@ def play_checked(
     return illegal
 
 
+def _one_a_game(starts: Any) -> Iterable[Any]:
+    if not isinstance(starts, Iterable):
+        raise TypeError(f"expected a list of one start for each game, not {type(starts).__name__}")
+    return starts
+
+
 class VectorEnv:
     """A batch of games in which the caller plays both seats. Finished games restart at once."""
 
@@ -137,16 +143,17 @@ class VectorEnv:
 
         The games have no chance, so the seed changes nothing.
         """
+        check_unused_seed(seed)
         if moves is None:
             return self._begin([self._start] * self.num_envs)
-        return self._begin([self.game.replay(history) for history in moves])
+        return self._begin([self.game.replay(history) for history in _one_a_game(moves)])
 
     def get_positions(self) -> list[Position]:
         return [position_of(self.game, position) for position in self.positions]
 
     def set_positions(self, positions: Sequence[Position]) -> VectorStep:
         """As `reset`, from one position for each game."""
-        return self._begin([bytes_of(position, self.game) for position in positions])
+        return self._begin([bytes_of(position, self.game) for position in _one_a_game(positions)])
 
     def step(self, actions: Any) -> VectorStep:
         """Play one action in each game. An error leaves the whole batch as it was."""

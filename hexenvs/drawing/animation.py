@@ -6,6 +6,7 @@ from hexenvs.compiled import Array
 from hexenvs.drawing.canvas import Canvas
 from hexenvs.drawing.picture import paint
 from hexenvs.drawing.svg import Svg, to_svg
+from hexenvs.options import whole_number
 from hexenvs.records import GameRecord
 
 MAX_GIF_MOVES = 1000
@@ -14,6 +15,8 @@ _FRAME_MILLISECONDS, _LAST_FRAME_MILLISECONDS = 600, 3000
 
 def frame(record: GameRecord, positions: Array, step: int) -> Canvas:
     """The board after `step` moves."""
+    if not 0 <= whole_number("step", step) <= len(record.actions):
+        raise ValueError(f"step must be from 0 to {len(record.actions)}, not {step}")
     last = (positions[step - 1], record.actions[step - 1]) if step else None
     ended = record.outcome if record.result and step == len(record.actions) else None
     return paint(record.game, positions[step], last, ended)

@@ -1,7 +1,6 @@
 """A picture as pixels, and a window that shows them. Needs the `render` extra."""
 
-import os
-from functools import cache
+from contextlib import redirect_stdout
 
 import numpy as np
 
@@ -9,10 +8,10 @@ from hexenvs.compiled import Array
 from hexenvs.drawing.canvas import PAPER, Canvas, Disc, Line, Polygon, Shape, Text
 from hexenvs.drawing.svg import UNIT
 
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 try:
-    import pygame
-    import pygame.freetype
+    with redirect_stdout(None):  # pygame prints a greeting
+        import pygame
+        import pygame.freetype
 except ImportError:
     raise ImportError(
         "pixels need pygame-ce; install the extra with pip install '.[render]'"
@@ -20,14 +19,10 @@ except ImportError:
 
 _OVERSAMPLING = 2  # drawing large and shrinking smooths every edge
 _SCALE = UNIT * _OVERSAMPLING
+_shown_titles: set[str] = set()
 
 
-@cache
-def _font() -> pygame.freetype.Font:
-    return pygame.freetype.Font(None)
-
-
-def _draw(surface: pygame.Surface, shape: Shape) -> None:
+def _draw(surface: pygame.Surface, font: pygame.freetype.Font, shape: Shape) -> None:
     match shape:
         case Polygon(points, fill):
             pygame.draw.polygon(surface, fill, [pygame.Vector2(point) * _SCALE for point in points])
@@ -37,25 +32,24 @@ def _draw(surface: pygame.Surface, shape: Shape) -> None:
             first, second = pygame.Vector2(start), pygame.Vector2(end)
             side = (second - first).normalize().rotate(90) * width / 2
             corners = first + side, second + side, second - side, first - side
-            _draw(surface, Polygon(tuple((x, y) for x, y in corners), colour))
+            _draw(surface, font, Polygon(tuple((x, y) for x, y in corners), colour))
             for point in (start, end):
-                _draw(surface, Disc(point, width / 2, colour))
+                _draw(surface, font, Disc(point, width / 2, colour))
         case Text(at, text, size, colour, centred):
-            image, box = _font().render(text, colour, size=size * _SCALE * 0.95)
+            image, box = font.render(text, colour, size=size * _SCALE * 0.95)
             baseline = (at[1] + 0.35 * size) * _SCALE
             surface.blit(image, (at[0] * _SCALE - centred * box.width / 2, baseline - box.y))
 
 
 def _surface(canvas: Canvas) -> pygame.Surface:
-    if not pygame.freetype.get_init():
-        pygame.freetype.init()
-        _font.cache_clear()
+    pygame.freetype.init()
+    font = pygame.freetype.Font(None)  # not kept, since anyone's pygame.quit() would end it
     # Even sizes, which video encoders insist on.
     size = [2 * round(length * UNIT / 2) for length in (canvas.width, canvas.height)]
     surface = pygame.Surface([length * _OVERSAMPLING for length in size], depth=32)
     surface.fill(PAPER)
     for shape in canvas.shapes:
-        _draw(surface, shape)
+        _draw(surface, font, shape)
     return pygame.transform.smoothscale(surface, size)
 
 
@@ -72,11 +66,14 @@ def show(canvas: Canvas, title: str, frames_per_second: int) -> None:
     if window is None or window.get_size() != picture.get_size():
         window = pygame.display.set_mode(picture.get_size())
     pygame.display.set_caption(title)
-    pygame.event.clear()
+    _shown_titles.add(title)
+    pygame.event.pump()
     window.blit(picture, (0, 0))
     pygame.display.flip()
     pygame.time.wait(1000 // frames_per_second)
 
 
 def close_window() -> None:
-    pygame.display.quit()
+    """Leaves a window that the caller has opened since, or that we never drew in."""
+    if _shown_titles.intersection(pygame.display.get_caption()[:1]):
+        pygame.display.quit()

@@ -1,6 +1,6 @@
 """What a caller's arrays must be before a kernel sees them.
 
-Each check returns a copy, which no other thread can change afterwards.
+What goes on to a kernel is a copy, which no other thread can change after its check.
 """
 
 from collections.abc import Callable
@@ -51,15 +51,21 @@ def integers(name: str, values: Any, count: int) -> Array:
     return given.astype(np.int64)
 
 
-def require_writable(name: str, array: Any) -> None:
+def _require_writable(name: str, array: Any) -> None:
     if not isinstance(array, np.ndarray):
         raise TypeError(f"{name} must be an array, to change in place, not {_describe(array)}")
     if not array.flags.writeable:
         raise ValueError(f"{name} must be writable, to change in place; pass a copy")
 
 
+def batch_to_change(positions: Any) -> Array:
+    """A view, in which one position stands for a batch of one."""
+    _require_writable("positions", positions)
+    return np.atleast_2d(positions)
+
+
 def generator_state(generator: Any) -> Array:
-    require_writable("the generator", generator)
+    _require_writable("the generator", generator)
     if (generator.dtype, generator.shape) != (np.uint64, (1,)):
         raise ValueError(f"the generator must be one uint64, not {_describe(generator)}")
     return np.array(generator)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from hexenvs.board import Board
-from hexenvs.compiled import Array, Record
+from hexenvs.compiled import Array, Record, check_interpretable
 from hexenvs.game import checks
 from hexenvs.game.masks import find_illegal
 from hexenvs.game.unchecked import BATCH_METHODS, Unchecked
@@ -64,6 +64,7 @@ class Rules(ABC):
         cls.invariant = invariant and staticmethod(invariant)
 
     def __init__(self, /, **options: object) -> None:
+        check_interpretable(type(self))
         self.options = resolve(self.name, self.known_options, options)
         self.board = self.make_board()
         self.first_special = len(self.action_planes) * self.board.cells
@@ -116,8 +117,8 @@ class Rules(ABC):
         """Fill in the rest of the rules record, and the starting position."""
 
     def start(self, count: int = 1) -> Array:
-        if whole_number("count", count) < 0:
-            raise ValueError(f"count must be 0 or more, not {count}")
+        if not 0 <= whole_number("count", count) < 2**31:
+            raise ValueError(f"count must be 0 or more, and below 2**31, not {count}")
         return self._start.repeat(count, axis=0)
 
     def check_positions(self, positions: Any) -> Array:
@@ -150,7 +151,7 @@ class Rules(ABC):
 
     def step(self, positions: Array, actions: Any) -> None:
         """Play one legal action in each position, in place. An error plays none."""
-        checks.require_writable("positions", positions)
+        positions = checks.batch_to_change(positions)
         batch = self.check_positions(positions)
         self._compiled.step(batch, self._legal_actions(batch, actions))
         positions[:] = batch
@@ -171,7 +172,7 @@ class Rules(ABC):
 
     def playout(self, positions: Array, generator: Array) -> None:
         """Finish each game at random, in place. `generator` is one uint64 of random state."""
-        checks.require_writable("positions", positions)
+        positions = checks.batch_to_change(positions)
         batch, state = self.check_positions(positions), checks.generator_state(generator)
         self._compiled.playout(batch, state)
         positions[:], generator[:] = batch, state
@@ -182,7 +183,8 @@ class Rules(ABC):
 
     def fields(self, position: Array) -> Record:
         """A view of one position by field name."""
-        row = checks.one_row(position, self._start.shape[1])
+        is_batch_of_one = np.shape(position)[:-1] == (1,)
+        row = checks.one_row(position[0] if is_batch_of_one else position, self._start.shape[1])
         return np.frombuffer(np.ascontiguousarray(row), self.position_dtype)[0]
 
     def scores(self, position: Array) -> tuple[float, float] | None:

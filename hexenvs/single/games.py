@@ -45,8 +45,6 @@ class SeatedGames:
     def __init__(
         self, game: Game, count: int, interface: Interface, opponent: Any, seat: int | str
     ) -> None:
-        if not isinstance(seat, str | int | np.integer) or isinstance(seat, bool):
-            raise TypeError(f"seat must be one of 0, 1, 'random', not {seat!r}")
         check_choice("seat", seat, (0, 1, "random"))
         self.game, self.interface, self._seat_rule, self.lock = game, interface, seat, Lock()
         self._next_opponents = np.full(count, make_opponent(opponent, game, interface), object)
