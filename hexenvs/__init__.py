@@ -8,6 +8,7 @@ from hexenvs.games.mosaic.game import Mosaic
 from hexenvs.games.trianglos.game import Trianglos
 from hexenvs.games.tritium.game import Tritium
 from hexenvs.games.tritt.game import Tritt
+from hexenvs.plain.faults import RuleError
 from hexenvs.position import Position
 from hexenvs.registry import available_games, gymnasium_id, make_game, register, register_plugins
 from hexenvs.vector import VectorEnv, VectorStep, vector_env
@@ -16,6 +17,7 @@ __all__ = [
     "Game",
     "GameEnv",
     "Position",
+    "RuleError",
     "VectorEnv",
     "VectorStep",
     "available_games",

@@ -18,8 +18,10 @@ from string import ascii_lowercase
 import numpy as np
 
 from hexenvs.compiled import Array
+from hexenvs.connections import Connections
 from hexenvs.grid import AXES, DIRECTIONS, GRIDS, STEPS, Step
 from hexenvs.options import check_choice, whole_number
+from hexenvs.parts import compiled_as
 
 __all__ = ["AXES", "CELL_SLOTS", "DIRECTIONS", "GEOMETRY", "MAX_CELLS", "NOWHERE", "STEPS", "Board"]
 
@@ -35,7 +37,7 @@ GEOMETRY = np.dtype(
 """A board as kernels see it. A cell's slot is its index in the flattened grid."""
 
 
-class Board:
+class Board(Connections):
     """The cells of a board, in action order.
 
     `coordinates` are rows and columns from 0. A cell has 6 `neighbours` if it is a hexagon, and 4
@@ -48,7 +50,7 @@ class Board:
         self, names: Sequence[str], coordinates: Sequence[tuple[int, int]], neighbours: int = 6
     ) -> None:
         check_choice("neighbours", neighbours, tuple(GRIDS))
-        places = _places(coordinates)
+        places = _whole_places(coordinates)
         _check_cells(names, places)
         self.grid = GRIDS[neighbours]
         self.directions = self.grid.directions
@@ -66,7 +68,7 @@ class Board:
     @classmethod
     def of(cls, coordinates: Iterable[tuple[int, int]], neighbours: int = 6) -> "Board":
         """Any cells, by row and column. Columns are lettered, and rows numbered from the top."""
-        given = _places(coordinates)
+        given = _whole_places(coordinates)
         top, left = map(min, zip(*given, strict=True))
         places = sorted((row - top, column - left) for row, column in given)
         return cls([f"{_letters(column)}{row + 1}" for row, column in places], places, neighbours)
@@ -119,6 +121,17 @@ class Board:
         reached = (self.coordinates[:, None] + list(steps)).tolist()
         return np.array([[self.at(*place) for place in places] for places in reached])
 
+    @cached_property
+    def _places(self) -> Array:
+        places = np.full((self.height, self.width), NOWHERE)
+        places.flat[self.slots] = np.arange(self.cells)
+        return places
+
+    def _at(self, row: int, column: int) -> int:
+        on_grid = 0 <= row < self.height and 0 <= column < self.width
+        return int(self._places[row, column]) if on_grid else NOWHERE
+
+    @compiled_as(_at)
     def at(self, row: int, column: int) -> int:
         """The cell at a place of the grid, or NOWHERE."""
         return self._by_coordinates.get((row, column), NOWHERE)
@@ -129,6 +142,19 @@ class Board:
             raise ValueError(f"there is no cell {name[:20]!r} on this board ({span})")
         return self._by_name[name.lower()]
 
+    @cached_property
+    def _rays(self) -> Array:
+        """(cells, directions, longest): each ray's length, and then its cells."""
+        rays = np.zeros((*self.neighbours.shape, max(self.height, self.width)), np.int16)
+        for cell, direction in np.ndindex(self.neighbours.shape):
+            ray = self.ray(cell, direction)
+            rays[cell, direction, : 1 + len(ray)] = len(ray), *ray
+        return rays
+
+    def _ray(self, cell: int, direction: int) -> Array:
+        return self._rays[cell, direction, 1 : 1 + self._rays[cell, direction, 0]]
+
+    @compiled_as(_ray)
     def ray(self, cell: int, direction: int) -> list[int]:
         """The cells from the one after `cell` to the edge."""
         cells = []
@@ -168,7 +194,7 @@ def _letters(column: int) -> str:
     return (_letters(lap - 1) if lap else "") + ascii_lowercase[letter]
 
 
-def _places(coordinates: Iterable[tuple[int, int]]) -> list[Step]:
+def _whole_places(coordinates: Iterable[tuple[int, int]]) -> list[Step]:
     places = [(whole_number("a row", r), whole_number("a column", c)) for r, c in coordinates]
     if not places:
         raise ValueError("a board needs at least one cell")

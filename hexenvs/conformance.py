@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from io import StringIO
 
+import cloudpickle
 import numpy as np
 
 from hexenvs.aec import AGENTS, GameEnv
@@ -80,7 +81,7 @@ def check_copies(game: Game, rng: np.random.Generator) -> None:
         mid_turn, mover = env.agent_selection == mover, env.agent_selection
         if mid_turn or rng.random() < 0.1:
             before = _snapshot(env)
-            twins = copy.deepcopy(env), pickle.loads(pickle.dumps(env))
+            twins = copy.deepcopy(env), pickle.loads(cloudpickle.dumps(env))
             for twin in twins:
                 np.testing.assert_equal(_snapshot(twin), before)
                 twin.step(action)

@@ -62,7 +62,7 @@ class _Walk:
             hasher.update(literal)
             return hasher.hexdigest()
         if is_function:
-            names = _names_in(value.__code__)[1]
+            names = names_in(value.__code__)[1]
         self._open.append(id(value))
         digests = [self.digest(part, names) for part in _parts(value, names)]
         self._open.pop()
@@ -87,9 +87,9 @@ def _literal(value: Any) -> bytes | None:
         return repr(value).encode()
     if type(value).__module__.startswith(("typing", "llvmlite.ir")):
         return str(value).encode()
-    if isinstance(value, types.ModuleType) and _is_versioned(value.__name__):
+    if isinstance(value, types.ModuleType) and is_versioned(value.__name__):
         return value.__name__.encode()
-    if isinstance(value, type | types.BuiltinFunctionType) and _is_versioned(value.__module__):
+    if isinstance(value, type | types.BuiltinFunctionType) and is_versioned(value.__module__):
         return f"{value.__module__}.{value.__qualname__}".encode()
     return None
 
@@ -125,7 +125,7 @@ def _parts(value: Any, names: frozenset[str]) -> Iterator[object]:
         yield value.__reduce__()[1]
     elif hasattr(value, "__wrapped__"):
         yield value.__wrapped__
-    elif hasattr(value, "__dict__") and not _is_versioned(type(value).__module__):
+    elif hasattr(value, "__dict__") and not is_versioned(type(value).__module__):
         yield type(value), vars(value)
     else:
         raise UnknownInputError(f"cannot tell when a {type(value).__name__} changes")
@@ -133,12 +133,12 @@ def _parts(value: Any, names: frozenset[str]) -> Iterator[object]:
 
 def _function_parts(function: types.FunctionType) -> Iterator[object]:
     scope = function.__globals__
-    if _is_versioned(scope.get("__name__")):
+    if is_versioned(scope.get("__name__")):
         yield scope["__name__"], function.__code__.co_qualname
         yield getattr(function, "__wrapped__", None)
         return
     yield function.__code__, function.__defaults__, function.__kwdefaults__
-    yield {name: scope[name] for name in _names_in(function.__code__)[0] if name in scope}
+    yield {name: scope[name] for name in names_in(function.__code__)[0] if name in scope}
     try:
         yield [cell.cell_contents for cell in function.__closure__ or ()]
     except ValueError:
@@ -150,14 +150,14 @@ def _function_parts(function: types.FunctionType) -> Iterator[object]:
 
 
 @cache
-def _names_in(code: types.CodeType) -> tuple[tuple[str, ...], frozenset[str]]:
+def names_in(code: types.CodeType) -> tuple[tuple[str, ...], frozenset[str]]:
     """The globals that some code reads, and all its names, those of inner functions included."""
     read = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
     names = set(code.co_names)
     for inner in code.co_consts:
         if isinstance(inner, types.CodeType):
-            read.update(_names_in(inner)[0])
-            names.update(_names_in(inner)[1])
+            read.update(names_in(inner)[0])
+            names.update(names_in(inner)[1])
     return tuple(sorted(read)), frozenset(names)
 
 
@@ -170,7 +170,7 @@ def _extension_source(file: str | None) -> bytes:
 
 
 @cache
-def _is_versioned(module: str | None) -> bool:
+def is_versioned(module: str | None) -> bool:
     """Whether the version of Python or of a compiler tells what a module holds."""
     package = (module or "").partition(".")[0]
     if package not in sys.stdlib_module_names:

@@ -1,8 +1,13 @@
 """Rules that many games share, for kernels and for plain games alike."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import numpy as np
 
 from hexenvs.compiled import DRAWN, Array, inlined, signed, won_by
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 @inlined
@@ -50,3 +55,17 @@ def count_passes(passes: int, passed: bool) -> int:
 def by_score(first: float, second: float) -> int:
     """The result of a game that ends with these scores."""
     return DRAWN if first == second else won_by(signed(second > first))
+
+
+def compiled_as(twin: Callable[..., Any]) -> Callable[[_Function], _Function]:
+    """Mark a function that only Python can run, so that a plain game compiles `twin` instead."""
+
+    def mark(function: _Function) -> _Function:
+        vars(function)["compiled_as"] = twin
+        return function
+
+    return mark
+
+
+class Fixed(int):
+    """A number that a plain game compiles into its code, where others are read as it runs."""

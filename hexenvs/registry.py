@@ -40,6 +40,17 @@ def register(game: type[Game]) -> type[Game]:
     return game
 
 
+def is_registered(game: type[Game]) -> bool:
+    return f"{game.name}-v{game.version}" in _GAMES
+
+
+def unpickle(game: type[Game], options: dict[str, int], registered: bool) -> Game:
+    """A game that arrives by value, from a script or a notebook, is known by name from then on."""
+    if registered and not is_registered(game):
+        register(game)
+    return game(**options)
+
+
 def register_plugins() -> None:
     """Register other packages' games. A broken one must not take the rest down with it."""
     for entry_point in entry_points(group="hexenvs.games"):

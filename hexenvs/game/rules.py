@@ -40,18 +40,18 @@ class Rules(ABC):
     name: ClassVar[str]
     version: ClassVar[int] = 0
     known_options: ClassVar[Mapping[str, Number | Switch]]
-    planes: ClassVar[Planes]
-    action_planes: ClassVar[Planes]
-    special_actions: ClassVar[tuple[str, ...]]
+    planes: Planes
+    action_planes: Planes
+    special_actions: tuple[str, ...]
     rules_dtype: ClassVar[np.dtype[Any]]
     """Has a `board` field. Fields named after options are filled in too."""
-    position_dtype: ClassVar[np.dtype[Any]]
+    position_dtype: np.dtype[Any]
     """Starts with `hexenvs.compiled.HEADER`."""
-    kernels: ClassVar[Kernels]
+    kernels: Kernels
     invariant: ClassVar[checks.Invariant | None] = None
     """An inlined `(rules, position) -> bool`, safe on any bytes, that holds wherever play leads.
     Kernels that index by a position's fields need one, so that made-up bytes are refused."""
-    scored: ClassVar[bool] = False
+    scored: bool = False
     has_draws: ClassVar[bool] = True
     """False promises that play never ends in a draw, which halves the solver's work."""
     draw_by_agreement: ClassVar[bool] = False
