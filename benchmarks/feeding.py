@@ -9,19 +9,22 @@ pin_to_one_core()
 import numpy as np  # noqa: E402
 
 from hexzero.config import resolve  # noqa: E402
+from hexzero.data.targets import make_samples  # noqa: E402
 from hexzero.data.window import ReplayWindow  # noqa: E402
 from hexzero.nn.device import CPU  # noqa: E402
 from hexzero.run.learner import Learner  # noqa: E402
-from hexzero.selfplay.actor import Actor  # noqa: E402
+from hexzero.run.plan import Plan  # noqa: E402
+from hexzero.selfplay.actor import Actor, ActorSpec  # noqa: E402
 
 config = resolve({"game": "tritium"})
 game, rng = config.make_game(), np.random.default_rng(0)
-learner, actor = Learner(game, config, CPU, threads=1), Actor(game, config, CPU, stream=(0,))
+learner = Learner(Plan(game, config), CPU, threads=1)
+actor = Actor(ActorSpec(game, config), CPU, stream=(0,))
 actor.load(learner.averaged_weights())
 window, sent = ReplayWindow(game, config.replay.window), 0
 while not len(window):
     report = actor.play(seconds=0.25)
-    window.add(report.episodes)
+    window.add(make_samples(game, report.episodes, config.selfplay.value_horizon))
     sent += len(pickle.dumps(report))
 
 

@@ -12,7 +12,7 @@ from hexzero.config import SearchConfig, resolve
 from hexzero.nn.device import CPU
 from hexzero.nn.network import Network, weights_of
 from hexzero.search.guided import GuidedSearch
-from hexzero.selfplay.actor import Actor
+from hexzero.selfplay.actor import Actor, ActorSpec
 from timing import Work, untimed
 
 rng = np.random.default_rng(0)
@@ -95,6 +95,6 @@ def self_play(settings: dict) -> Work:
     network = Network(game, config.network, CPU)
     for parameter in network.parameters():  # untrained heads are zero, which would flatter search
         torch.nn.init.normal_(parameter, std=0.05)
-    actor = Actor(game, config, CPU, stream=(0,))
+    actor = Actor(ActorSpec(game, config), CPU, stream=(0,))
     actor.load(weights_of(network))
     return lambda: actor.play().positions

@@ -21,6 +21,7 @@ def positions_per_second(workers: int, address: str | None = None) -> float:
     from hexzero.config import resolve
     from hexzero.nn.device import CPU
     from hexzero.nn.network import Network, weights_of
+    from hexzero.selfplay.actor import ActorSpec
     from hexzero.selfplay.placement import place
     from hexzero.selfplay.pool import Pool
 
@@ -35,7 +36,9 @@ def positions_per_second(workers: int, address: str | None = None) -> float:
             room = stack.enter_context(joined(address, gpus=0))
         weights = weights_of(Network(game, config.network, CPU))
         placement = place(workers, "cpu", room)
-        pool = stack.enter_context(closing(Pool(game, config, CPU, placement, weights, 0, bool)))
+        pool = stack.enter_context(closing(Pool(ActorSpec(game, config), CPU, placement, 0)))
+        pool.publish(weights)
+        pool.pause(False)
         # A worker's first report carries the CPU time of its start-up, which is over a second.
         starting = placement.processes + placement.ray_actors
         warm = time.monotonic() + WARM_UP_SECONDS
@@ -59,8 +62,8 @@ def main() -> None:
     with cluster(cpus=2) as ray:  # only now, since an idle Ray takes CPU time too
         command = [*ray.sandbox.prefix, sys.executable, __file__, ray.address]
         actors = float(subprocess.check_output(command, env=ray.sandbox.env).split()[-1])
-    print(f"1 worker: {one:,.0f}\n2 workers: {two:,.0f}, {two / one:.2f}x (target 1.7x)")
-    print(f"2 Ray actors: {actors:,.0f}, {actors / two:.0%} of 2 workers (target 85%)")
+    print(f"1 worker: {one:,.0f}\n2 workers: {two:,.0f}, {two / one:.2f}x")
+    print(f"2 Ray actors: {actors:,.0f}, {actors / two:.0%} of 2 workers")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ import hexzero
 from envs.variants import played
 from hexzero.config import read_settings, resolve
 from hexzero.nn.custom import find_factory
+from hexzero.processes import pack
+from hexzero.selfplay.actor import ActorSpec
 from hexzero.selfplay.pool import ProcessWorker
 from zero.support import assert_same_weights, metrics, run, train
 from zero.test_search import blind_search
@@ -53,7 +55,8 @@ def test_an_instance_of_a_local_class_learns_and_reaches_a_worker(out):
     assert metrics(out)[-1]["policy_loss"] < metrics(out)[0]["policy_loss"]
     assert torch.equal(module.value.weight, before)
     config = resolve(read_settings(out / "config.toml"))
-    with closing(ProcessWorker(model.game, config, find_factory(model), "cpu", (1,))) as worker:
+    spec = pack(ActorSpec(model.game, config, find_factory(model)))
+    with closing(ProcessWorker(spec, (1,))) as worker:
         assert worker.play(model.weights).positions > 0
 
 

@@ -6,12 +6,13 @@ import hexenvs
 from envs.variants import every_name
 from hexzero.config import merge, resolve
 from hexzero.data.episodes import POLICY_SCALE, STEP, Episode, Episodes
+from hexzero.data.targets import make_samples
 from hexzero.data.window import ReplayWindow
 from hexzero.nn.device import CPU
 from hexzero.nn.network import Network, weights_of
 from hexzero.search.tree import margin_unit
-from hexzero.selfplay.actor import Actor
-from hexzero.selfplay.ongoing import OngoingGame
+from hexzero.selfplay.actor import Actor, ActorSpec
+from hexzero.selfplay.in_play import GameInPlay
 from hexzero.selfplay.placement import Placement, place
 from zero.support import TINY
 
@@ -20,12 +21,13 @@ def self_play(name, games=30, options=None, **selfplay):
     settings = {"game": name, "selfplay": selfplay, "options": options or {}}
     config = resolve(merge(TINY, settings))
     game = config.make_game()
-    actor = Actor(game, config, CPU, stream=(0,))
+    actor = Actor(ActorSpec(game, config), CPU, stream=(0,))
     actor.load(weights_of(Network(game, config.network, CPU)))
     finished = []
     while len(finished) < games:
         finished += actor.play().episodes.games()
-    return game, finished
+    horizon = config.selfplay.value_horizon
+    return game, make_samples(game, Episodes.of(finished), horizon).episodes.games()
 
 
 @every_name
@@ -62,10 +64,9 @@ def forks(errors, share):
     """A thousand tries at forking a Hex game that inherited one step and made three."""
     game, steps = hexenvs.make_game("hex", size=3), np.zeros(3, STEP)
     steps["action"] = 1, 2, 3
-    ended = OngoingGame(np.zeros(1, "u2"), bytearray(steps), list(game.walk([0, 1, 2])[0][1:]))
-    finished, rng = ended.so_far(), np.random.default_rng(0)
-    finished.steps["value"] = errors
-    return game, [fork for _ in range(1000) if (fork := ended.fork(finished, share, rng))]
+    ended = GameInPlay(np.zeros(1, "u2"), bytearray(steps), list(game.walk([0, 1, 2])[0][1:]))
+    surprises, rng = np.array(errors, float), np.random.default_rng(0)
+    return game, [fork for _ in range(1000) if (fork := ended.fork(surprises, share, rng))]
 
 
 def test_a_fork_starts_where_the_search_was_wrong():
@@ -103,10 +104,10 @@ def test_augmented_samples_are_samples_of_the_mirrored_game(name):
             targets = np.hstack([mask, policy, step["value"], step["margin"], ownership])
             expected.setdefault(planes.tobytes(), []).append(targets)
     window = ReplayWindow(game, 1000)
-    window.add(Episodes.of([episode]))
+    window.restore(Episodes.of([episode]))
     batch = window.draw(200, 1000, np.random.default_rng(0))
-    assert len({planes.tobytes() for planes in batch.planes}) > len(steps)
-    for planes, *targets in zip(*batch, strict=True):
+    assert len({planes.tobytes() for planes in batch.observation}) > len(steps)
+    for planes, *targets, _ in zip(*batch, strict=True):
         candidates = expected[planes.tobytes()]
         assert any(np.allclose(np.hstack(targets), each, atol=1e-5) for each in candidates)
 
@@ -114,8 +115,8 @@ def test_augmented_samples_are_samples_of_the_mirrored_game(name):
 def test_the_window_keeps_the_newest_whole_games():
     game, games = self_play("hex", games=60)
     window = ReplayWindow(game, 100)
-    window.add(Episodes.of(games[:7]))
-    window.add(Episodes.of(games[7:]))
+    window.restore(Episodes.of(games[:7]))
+    window.restore(Episodes.of(games[7:]))
     kept = window.episodes()
     assert 100 - 9 < len(window) == len(kept.steps) <= 100
     assert_equal(kept.to_tensors(""), Episodes.of(games[-len(kept.lengths) :]).to_tensors(""))
@@ -129,8 +130,8 @@ def test_the_window_keeps_the_newest_whole_games():
         (1, "cpu", None, Placement(inline=1)),
         (2, "cpu", None, Placement(inline=1, processes=1)),
         (16, "cpu", None, Placement(inline=4, processes=12, learner_threads=4)),
-        (8, "cuda", None, Placement(threads=8)),
-        (None, "cuda", 40, Placement(ray_actors=40)),
+        (8, "cuda", None, Placement(threads=8, learner_on_gpu=True)),
+        (None, "cuda", 40, Placement(ray_actors=40, learner_on_gpu=True)),
     ],
 )
 def test_there_is_one_busy_thread_a_worker(workers, device, room, expected):

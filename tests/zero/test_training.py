@@ -13,9 +13,12 @@ from hexzero.config import resolve
 from hexzero.data.window import Batch, ReplayWindow
 from hexzero.evaluation.match import run_match
 from hexzero.nn.device import CPU
+from hexzero.run import memory
+from hexzero.run.budget import Budget
 from hexzero.run.folder import RunFolder
 from hexzero.run.learner import Learner
-from hexzero.selfplay import placement
+from hexzero.run.plan import Plan
+from hexzero.selfplay.placement import Placement
 from zero.support import TINY, assert_metrics_are_whole, assert_same_weights, metrics, train
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
@@ -52,7 +55,7 @@ def test_cuda_without_a_gpu_is_refused(out):
 
 
 def test_the_gpu_arrangement_of_threads_trains_on_a_cpu(out, monkeypatch):
-    monkeypatch.setattr(placement, "place", lambda *_: placement.Placement(threads=2))
+    monkeypatch.setattr(memory, "place", lambda *_: Placement(threads=2))
     train(out, iterations=3)
     assert len(metrics(out)) == 3
 
@@ -103,13 +106,13 @@ def test_the_same_seed_gives_the_same_weights_with_or_without_a_resume(finished_
 
 def test_a_stop_at_any_point_changes_nothing(finished_run, out, monkeypatch):
     """Stops fall inside searches and between gradient steps."""
-    is_over, calls = hexzero.run.budget.Budget.is_over, iter(range(10**9))
+    must_stop, calls = Budget.must_stop, iter(range(10**9))
     limit = 0
 
     def stop_early(budget):
-        return is_over(budget) or next(calls) > limit
+        return must_stop(budget) or next(calls) > limit
 
-    monkeypatch.setattr(hexzero.run.budget.Budget, "is_over", stop_early)
+    monkeypatch.setattr(Budget, "must_stop", stop_early)
     out.mkdir()
     stops = 0
     while (done := len(metrics(out))) < 4:
@@ -126,11 +129,9 @@ def test_learner_threads_share_one_gradient():
     game, rng = config.make_game(), np.random.default_rng(0)
     batch = Batch(*(array.repeat(8, axis=0) for array in ReplayWindow.example(game)))
     batch.value[:] = rng.uniform(-1, 1, 8)
-    learners = [Learner(game, config, CPU, threads) for threads in (1, 4)]
-    np.testing.assert_allclose(*(learner.step(batch, 0) for learner in learners), rtol=1e-5)
-    one, four = (
-        learner.to_tensors()["optimiser.board_head.weight.exp_avg"] for learner in learners
-    )
+    learners = [Learner(Plan(game, config), CPU, threads) for threads in (1, 4)]
+    assert learners[0].step(batch, 0) == pytest.approx(learners[1].step(batch, 0), rel=1e-5)
+    one, four = (learner.state()[0]["optimiser.board_head.weight.exp_avg"] for learner in learners)
     assert one.any()
     np.testing.assert_allclose(one, four, atol=1e-6)
 

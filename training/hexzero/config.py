@@ -39,7 +39,8 @@ class BudgetConfig(Section):
     """When this invocation stops: at the first limit given, or after 5 minutes with none."""
 
     minutes: _Time | None = None
-    iterations: _Count | None = None
+    iterations: int | None = Field(None, ge=0, le=1 << 40)
+    samples: _Count | None = None
     cpu_minutes: _Time | None = None
 
 
@@ -80,6 +81,8 @@ class SelfPlayConfig(Section):
     """The highest chance that a game is played again from a position that it misjudged."""
     value_horizon: _Share = 0.9
     """TD(lambda) over search values: 1 trains on the final result alone, 0 on the search's."""
+    use_spare_cores: bool = True
+    """Give each move more simulations where workers would outrun the learner."""
     record: bool = False
     """Write every game to games.jsonl in the run folder."""
 
@@ -103,6 +106,8 @@ class LearnerConfig(Section):
     weight_decay: float = Field(0.05, ge=0, le=1e6)
     average_steps: _Count = 50
     """Agents are a moving average of the weights over about this many steps."""
+    record_passes: int = Field(12, ge=1, le=10_000)
+    """How often each sample of `records` is trained on, on average."""
     value_weight: _Weight = 1.0
     margin_weight: _Weight = 1.0
     ownership_weight: _Weight = 1.0
@@ -137,6 +142,10 @@ class Config(Section):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     workers: int | None = Field(None, ge=1, le=4096)
     """Self-play workers; by default one for each core."""
+    init: str | None = None
+    """The player whose weights a new run starts from."""
+    records: str | None = None
+    """A file of games to learn from before self-play."""
     options: dict[str, Any] = {}
     budget: BudgetConfig = BudgetConfig()
     network: NetworkConfig = NetworkConfig()
@@ -185,9 +194,16 @@ def validate(section: type[_Section], settings: Settings) -> _Section:
         raise HexzeroError("; ".join(_describe(section, p) for p in error.errors())) from None
 
 
+def with_implied(settings: Settings) -> Settings:
+    """Whoever names a number of simulations gets that number, unless they also say otherwise."""
+    if isinstance(search := settings.get("search"), Mapping) and "simulations" in search:
+        return merge({"selfplay": {"use_spare_cores": False}}, settings)
+    return settings
+
+
 def resolve(settings: Settings) -> Config:
     """Validate settings, and spell out the game's id and every option."""
-    config = validate(Config, settings)
+    config = validate(Config, with_implied(settings))
     game = config.make_game()
     return config.model_copy(update={"game": game.id, "options": game.options})
 
@@ -216,14 +232,16 @@ def _describe(section: Any, problem: Mapping[str, Any]) -> str:
 
 def read_settings(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > _MAX_FILE_BYTES:
+        with path.open("rb") as file:
+            content = file.read(_MAX_FILE_BYTES + 1)
+        if len(content) > _MAX_FILE_BYTES:
             raise HexzeroError(f"{path} is over the 1 MiB limit for a config")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(content.decode("utf-8-sig"))
     except OSError as error:
         raise HexzeroError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise HexzeroError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise HexzeroError(f"{path} is not valid TOML: {error}") from None
 
 
@@ -236,7 +254,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             raise HexzeroError(f"expected KEY=VALUE, not {assignment!r}")
         try:
             value = tomllib.loads(f"value = {text.lower() if text.isalpha() else text}")["value"]
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):
             value = text
         nested = reduce(lambda inner, name: {name: inner}, reversed(key.split(".")), value)
         settings = merge(settings, nested)

@@ -13,5 +13,9 @@ class DivergenceError(HexzeroError):
     """The network's numbers have stopped being finite."""
 
 
+class LossError(HexzeroError):
+    """A user's own loss gave something that cannot be trained on. The weights are sound."""
+
+
 class StopRequested(Exception):  # noqa: N818
-    """Unwinds a search when the run is told to stop."""
+    """Unwinds a search or a loop when the run is told to stop."""

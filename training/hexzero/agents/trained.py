@@ -42,7 +42,7 @@ class TrainedAgent(SearchingAgent):
         super().__init__(name, 0, seed)
         self.model = model
         self.samples = int(model.training["samples"])
-        self._device, self._factory = device, factory
+        self._device, self.factory = device, factory
         self._prepared: set[Game] = set()
         self._evaluators: dict[tuple[type, Game, bool], Evaluator] = {}
 
@@ -53,7 +53,7 @@ class TrainedAgent(SearchingAgent):
 
     def __getstate__(self) -> dict[str, Any]:
         """Evaluators suit one processor, so each process makes its own."""
-        return vars(self) | {"_evaluators": {}, "_factory": pack(self._factory)}
+        return vars(self) | {"_evaluators": {}, "factory": pack(self.factory)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_searches" in state:  # the first release pickled whole searches, networks and all
@@ -61,8 +61,8 @@ class TrainedAgent(SearchingAgent):
             networks = (vars(search)["evaluate"]._network for search in searches.values())
             own = next((each.module for each in networks if hasattr(each, "module")), None)
             factory = find_factory(state["model"], own)
-            state |= {"_prepared": set(searches), "_evaluators": {}, "_factory": pack(factory)}
-        vars(self).update(state, _factory=pickle.loads(state["_factory"]))
+            state |= {"_prepared": set(searches), "_evaluators": {}, "factory": pack(factory)}
+        vars(self).update(state, factory=pickle.loads(state["factory"]))
 
     def caveat(self, game: Game) -> str | None:
         learned = self.model.game
@@ -129,7 +129,7 @@ class TrainedAgent(SearchingAgent):
         if game not in self._prepared and (caveat := self.caveat(game)):
             warnings.warn(caveat, stacklevel=2)
         self._prepared.add(game)
-        network = build_network(game, self.model.network, device, self._factory)
+        network = build_network(game, self.model.network, device, self.factory)
         load_weights(network, self.model.weights)
         return network
 

@@ -40,6 +40,7 @@ def progress_display(trainer: "Trainer") -> Iterator["Listener"]:
     opponent = trainer.config.evaluation.opponent
     rows: list[dict[str, str]] = []
     scores: list[str] = []
+    ratings: list[str] = []
     printed_at = float("-inf")
 
     def panel() -> Group:
@@ -49,15 +50,19 @@ def progress_display(trainer: "Trainer") -> Iterator["Listener"]:
         for row in rows[:]:
             table.add_row(*row.values())
         spent = trainer.budget.share_spent()
-        status = f"{spent:.0%} done" if spent else "compiling, which is slow the first time only"
+        status = (
+            f"{spent:.0%} done" if spent or rows else "compiling, which is slow the first time only"
+        )
         if scores:
             status += f"; against {opponent}: {' '.join(scores[-_ROWS:])}"
+            status += f"\nrating: {' '.join(ratings[-_ROWS:])}"
         return Group(table, ProgressBar(total=1, completed=spent, width=78), Text(status))
 
     def show_live(metrics: dict[str, float]) -> None:
         rows[:] = [*rows, _cells(metrics)][-_ROWS:]
         if "score" in metrics:
             scores.append(f"{metrics['score']:.0%}")
+            ratings.append(f"{metrics['rating']:.0f}")
 
     def show_plain(metrics: dict[str, float]) -> None:
         nonlocal printed_at
@@ -66,6 +71,7 @@ def progress_display(trainer: "Trainer") -> Iterator["Listener"]:
             line = "  ".join(f"{label} {text}" for label, text in _cells(metrics).items())
             if "score" in metrics:
                 line += f"  against {opponent} {metrics['score']:.0%}"
+                line += f"  rating {metrics['rating']:.0f}"
             print(f"{trainer.budget.share_spent():4.0%}  {line}", flush=True)
 
     if console.is_interactive:

@@ -1,19 +1,26 @@
 """`hexzero train`."""
 
+import signal
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hexzero.agents.players import load_agent
+from hexzero.agents.players import load_agent, player_name
 from hexzero.api import gather_settings
 from hexzero.cli.display import progress_display
 from hexzero.cli.shared import DEVICE_HELP, Options, command_line
 from hexzero.config import parse_assignments
-from hexzero.evaluation.match import run_match
+from hexzero.errors import HexzeroError
+from hexzero.evaluation.match import check_games, run_match
 from hexzero.run.launch import launch
+from hexzero.run.plan import Parts
 
-_CLOSING_GAMES = 100
+if TYPE_CHECKING:
+    from hexzero.run.trainer import Trainer
+
+_CLOSING_GAMES = (100, 20, 4)  # the first that the board has enough openings for
 
 
 def command(
@@ -22,6 +29,11 @@ def command(
     out: Annotated[Path | None, typer.Option(help="The run folder [runs/GAME].")] = None,
     minutes: Annotated[float | None, typer.Option(help="Wall time to train for [5].")] = None,
     iterations: Annotated[int | None, typer.Option(help="Or iterations to train for.")] = None,
+    samples: Annotated[int | None, typer.Option(help="Or new samples to train for.")] = None,
+    init: Annotated[
+        str | None, typer.Option(metavar="PLAYER", help="Start from its weights.")
+    ] = None,
+    records: Annotated[Path | None, typer.Option(help="Learn from these games first.")] = None,
     workers: Annotated[int | None, typer.Option(help="Self-play workers [all cores].")] = None,
     device: Annotated[str | None, typer.Option(help=DEVICE_HELP)] = None,
     seed: Annotated[int | None, typer.Option(help="The random seed [0].")] = None,
@@ -37,25 +49,59 @@ def command(
         options=parse_assignments(option or ()),
         minutes=minutes,
         iterations=iterations,
+        samples=samples,
+        init=init,
+        records=records,
         workers=workers,
         device=device,
         seed=seed,
     )
-    with launch(settings, out, resume) as trainer:
-        progress, rules, folder = trainer.progress, trainer.game, trainer.folder.path
-        start = f"Resuming from iteration {progress.iteration}:" if progress.samples else "Training"
-        where = f"on {trainer.device}, workers: {trainer.placement.workers}"
-        print(f"{start} {rules} {where}, in {folder}", flush=True)
-        with progress_display(trainer) as listener:
-            trainer.run(listener)
-    print(f"Saved {folder} after {progress.iteration:,} iterations and {progress.games:,} games.")
-    name = rules.id.removesuffix("-v0")
-    resume_command = command_line("train", name, "--out", str(folder), "--resume")
-    if trainer.budget.signal:
-        print(f"Stopped by a signal. To go on: {resume_command}")
-        raise typer.Exit(128 + trainer.budget.signal)
-    agent = load_agent(trainer.folder.agent, simulations=0)
-    match = run_match(rules, agent, load_agent("random", seed=1), _CLOSING_GAMES)
-    print(f"The network, without search, against random: {match}")
-    print(f"Next, a harder match: {command_line('eval', f'{folder}@64', 'uct@1000')}")
-    print(f"Or train on:          {resume_command}")
+    with launch(settings, Parts(), out, resume) as trainer:
+        _announce(trainer)
+        try:
+            with progress_display(trainer) as listener:
+                trainer.run(listener)
+        except KeyboardInterrupt:
+            print(f"Stopped at once. To go on from the last checkpoint: {_resuming(trainer)}")
+            raise typer.Exit(128 + signal.SIGINT) from None
+        except OSError:  # after SIGHUP there is no terminal left to draw on
+            if not trainer.budget.signals.caught:
+                raise
+    progress, folder = trainer.progress, trainer.folder.path
+    saved = f"Saved {folder} after {progress.iteration:,} iterations and {progress.games:,} games."
+    if caught := trainer.budget.signals.caught:
+        with suppress(OSError):
+            print(f"{saved}\nStopped by a signal. To go on: {_resuming(trainer)}", flush=True)
+        raise typer.Exit(128 + caught)
+    print(saved)
+    _close_with_a_match(trainer)
+    print(f"Or train on:          {_resuming(trainer)}")
+
+
+def _announce(trainer: "Trainer") -> None:
+    progress, simulations = trainer.progress, trainer.actors.config.search.simulations
+    start = f"Resuming from iteration {progress.iteration}:" if progress.samples else "Training"
+    where = f"on {trainer.device}, workers: {trainer.placement.workers}"
+    print(f"{start} {trainer.game} {where}, in {trainer.folder.path}", flush=True)
+    if simulations != trainer.config.search.simulations:
+        print(f"Workers outrun the learner, so each move gets {simulations} simulations.")
+
+
+def _close_with_a_match(trainer: "Trainer") -> None:
+    for games in _CLOSING_GAMES:
+        try:
+            check_games(trainer.game, games)
+        except HexzeroError:
+            continue
+        agent = load_agent(trainer.folder.agent, simulations=0)
+        match = run_match(trainer.game, agent, load_agent("random"), games)
+        print(f"The network, without search, against random: {match}")
+        fewer = [] if games == _CLOSING_GAMES[0] else [f"--games={games}"]
+        harder = command_line("eval", f"{player_name(trainer.folder.path)}@64", "uct@1000", *fewer)
+        print(f"Next, a harder match: {harder}")
+        return
+
+
+def _resuming(trainer: "Trainer") -> str:
+    name, folder = trainer.game.id.removesuffix("-v0"), player_name(trainer.folder.path)
+    return command_line("train", name, "--out", folder, "--resume")

@@ -12,6 +12,7 @@ import numpy as np
 
 from hexenvs import Game
 from hexenvs.kernels import Array
+from hexzero.errors import HexzeroError
 
 POLICY_ENTRIES = 48
 ACTION = np.dtype("u2")
@@ -19,7 +20,7 @@ STEP = np.dtype(
     [
         ("action", ACTION),
         ("random", "u2"),  # 1 for a step of the random opening
-        ("value", "f4"),  # this and the next are targets, for the seat that was to act
+        ("value", "f4"),  # this and the next are the search's, until they are made targets
         ("margin", "f4"),
         # The search's likeliest actions. What they leave is spread over all legal ones.
         ("policy_actions", ACTION, POLICY_ENTRIES),
@@ -62,8 +63,11 @@ class Episodes:
     def replay(self, game: Game) -> tuple[Array, Array]:
         """The position before each step, and the last position of each game."""
         before, last = game.start(len(self.steps)), game.start(len(self.lengths))
-        _play(game, last, self.inherited_lengths, self.inherited)
-        _play(game, last, self.lengths, self.steps["action"], before)
+        try:
+            _play(game, last, self.inherited_lengths, self.inherited)
+            _play(game, last, self.lengths, self.steps["action"], before)
+        except ValueError as error:
+            raise HexzeroError(f"the stored games break the rules of {game}: {error}") from None
         return before, last
 
     def to_tensors(self, prefix: str) -> dict[str, Array]:
@@ -98,10 +102,3 @@ def _play(
             before[places] = moving
         game.step(moving, actions[places])
         positions[going] = moving
-
-
-def store_policy(steps: Array, policy: Array) -> None:
-    kept = min(POLICY_ENTRIES, policy.shape[1])
-    actions = np.argpartition(-policy, kept - 1, axis=1)[:, :kept]
-    steps["policy_actions"][:, :kept] = actions
-    steps["policy"][:, :kept] = np.take_along_axis(policy, actions, axis=1) * POLICY_SCALE

@@ -56,7 +56,7 @@ def name_of(network: Any) -> str:
 def factory_for(name: str, network: Any = None) -> Factory:
     """Of `network`, which is then remembered under the name, or else of the class so named."""
     if network is None:
-        return _candidates(name)[0]
+        return _class_named(name) or _candidates(name)[0]
     name_of(network)
     factory = (
         partial(_copy_of, copy.deepcopy(network)) if isinstance(network, nn.Module) else network

@@ -1,58 +1,53 @@
 """When an invocation stops: at the end of its budget, or on a signal."""
 
-import signal
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from hexzero.config import BudgetConfig
 from hexzero.run.metrics import Progress
+from hexzero.run.signals import Signals
 
 DEFAULT_MINUTES = 5.0
 
 
 class Budget:
     def __init__(self, limits: BudgetConfig) -> None:
-        self.signal: int | None = None
+        self.signals = Signals()
         self._limits = BudgetConfig(minutes=DEFAULT_MINUTES) if limits == BudgetConfig() else limits
-        self._progress: Progress | None = None
+        self._progress = self._before = Progress()
+        self._started: float | None = None
 
     def start(self, progress: Progress) -> None:
-        self._started, self._before = time.monotonic(), progress.model_copy()
-        self._progress = progress
+        self._progress, self._before = progress, progress.model_copy()
+        self._started = time.monotonic()
 
     def share_spent(self) -> float:
-        if self._progress is None:
+        return min(1.0, max(self._share_of_time(), self._share_of_counts()))
+
+    def must_stop(self) -> bool:
+        """At once, wherever the loop is."""
+        return self.signals.caught is not None or self._share_of_time() >= 1
+
+    def allows_iteration(self) -> bool:
+        """Counts end a run only between iterations, so that all its samples are trained on."""
+        return self._limits.iterations != 0 and self._share_of_counts() < 1
+
+    def _share_of_time(self) -> float:
+        if self._started is None:
             return 0.0
-        spent_and_limit = (
+        return _share(
             ((time.monotonic() - self._started) / 60, self._limits.minutes),
-            (self._progress.iteration - self._before.iteration, self._limits.iterations),
             (
                 (self._progress.cpu_seconds - self._before.cpu_seconds) / 60,
                 self._limits.cpu_minutes,
             ),
         )
-        return min(1.0, max(spent / limit for spent, limit in spent_and_limit if limit))
 
-    def is_over(self) -> bool:
-        return self.signal is not None or self.share_spent() == 1
+    def _share_of_counts(self) -> float:
+        return _share(
+            (self._progress.iteration - self._before.iteration, self._limits.iterations),
+            (self._progress.samples - self._before.samples, self._limits.samples),
+        )
 
-    @contextmanager
-    def catching_signals(self) -> Iterator[None]:
-        """Make Ctrl-C and SIGTERM end the budget, so that the run saves at a clean point."""
-        if threading.current_thread() is not threading.main_thread():
-            yield
-            return
 
-        def note(number: int, _frame: object) -> None:
-            self.signal = number
-
-        previous = {
-            number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)
-        }
-        try:
-            yield
-        finally:
-            for number, handler in previous.items():
-                signal.signal(number, handler or signal.SIG_DFL)
+def _share(*spent_and_limits: tuple[float, float | None]) -> float:
+    return max((spent / limit for spent, limit in spent_and_limits if limit), default=0.0)

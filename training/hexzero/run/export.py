@@ -11,25 +11,26 @@ from hexzero.data.window import ReplayWindow
 from hexzero.errors import HexzeroError
 from hexzero.run.folder import RunFolder
 from hexzero.search.tree import margin_unit
-from hexzero.storage import write_atomically
+from hexzero.storage import check_output, user_path, write_atomically
 
 
 def export_samples(run: Path, out: Path, most: int) -> int:
     """Write the newest whole games of the replay window, up to `most` samples, unaugmented."""
+    run, out = user_path(run), check_output(out)
     if not run.is_dir():
         raise HexzeroError(f"{run} is not a run folder")
     checkpoint = RunFolder(run).newest_checkpoint()
     game = resolve(checkpoint.fields["config"]).make_game()
     stored = Episodes.from_tensors(checkpoint.tensors, "window")
     window = ReplayWindow(game, max(1, min(most, len(stored.steps))))
-    window.add(stored)
+    window.restore(stored)
     if not len(window):
         raise HexzeroError(f"{run} has no finished game of at most {most} samples")
     batch, episodes, content = window.in_order(), window.episodes(), io.BytesIO()
     np.savez_compressed(
         content,
-        observation=batch.planes,
-        action_mask=batch.masks.view(np.int8),
+        observation=batch.observation,
+        action_mask=batch.action_mask.view(np.int8),
         policy=batch.policy,
         value=batch.value,
         margin=batch.margin * np.float32(margin_unit(game)),

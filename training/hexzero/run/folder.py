@@ -3,13 +3,14 @@
 import json
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import filelock
 
+from hexenvs import Game
 from hexenvs.kernels import Array
 from hexenvs.records import GameRecord
 from hexzero.agents.file import AGENT_FILE, Model
@@ -26,6 +27,19 @@ class Checkpoint(NamedTuple):
     path: Path
     tensors: dict[str, Array]
     fields: dict[str, Any]
+
+    @property
+    def run(self) -> Path:
+        return self.path.parents[1]
+
+    def under(self, group: str) -> dict[str, Array]:
+        prefix = f"{group}."
+        return {k.removeprefix(prefix): v for k, v in self.tensors.items() if k.startswith(prefix)}
+
+    def model(self, game: Game, config: Config) -> Model:
+        weights, fields = self.under("average"), self.fields
+        known = fields.get("fingerprint")
+        return Model(game, config.network, config.search, weights, fields["progress"], known)
 
 
 def _numbered(folder: Path) -> dict[int, Path]:
@@ -87,8 +101,10 @@ class RunFolder:
         reasons = "; ".join(map(str, problems)) or "it has no checkpoint"
         raise HexzeroError(f"cannot resume or read {self.path}: {reasons}")
 
-    def rewind(self, checkpoint: Checkpoint, iteration: int, recorded_bytes: int) -> None:
+    def rewind(self, checkpoint: Checkpoint) -> None:
         """Drop what was written after a checkpoint, since the run is about to redo it."""
+        progress = checkpoint.fields["progress"]
+        iteration, recorded_bytes = progress["iteration"], progress["recorded_bytes"]
         with writing(self.path):
             for number, path in _numbered(self._checkpoints).items():
                 if number > int(checkpoint.path.stem):
@@ -101,7 +117,8 @@ class RunFolder:
             for folder in (self._agents, self._checkpoints):
                 for path in folder.glob(f"*{PARTIAL_SUFFIX}"):
                     path.unlink()
-        kept = (line for line in self.read_metrics() if line["iteration"] <= iteration)
+        lines = (line for line in self.read_metrics() if line["iteration"] <= iteration)
+        kept = (line for line in lines if line.get("steps", 0) <= progress["steps"])
         write_atomically(self.metrics, b"".join(map(_metrics_line, kept)))
 
     def save_checkpoint(self, tensors: Mapping[str, Array], fields: Mapping[str, Any]) -> None:
@@ -115,11 +132,11 @@ class RunFolder:
     def save_config(self, config: Config) -> None:
         write_atomically(self.config, config.to_toml().encode())
 
-    def keep_agent(self, model: Model, iteration: int, limit: int) -> None:
+    def keep_agent(self, model: Callable[[], Model], iteration: int, limit: int) -> None:
         """Keep at most `limit` evenly spaced agents, by doubling the spacing when they run over."""
         spacing = 1 << ((iteration - 1) // limit).bit_length()
         if iteration % spacing == 0:
-            model.save(self._agents / _name(iteration))
+            model().save(self._agents / _name(iteration))
             for number, path in self.agents().items():
                 if number % spacing:
                     path.unlink()

@@ -1,4 +1,4 @@
-"""Everything that is checked before a run starts or resumes, and nothing is stored until it is."""
+"""Starting or resuming a run: its folder, its plan, and its place on this machine."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hexzero.agents.players import load_agent
-from hexzero.config import Config, Settings, merge, resolve
+from hexzero.config import Settings, resolve
 from hexzero.errors import DivergenceError, HexzeroError
-from hexzero.run.budget import Budget
 from hexzero.run.folder import RunFolder
+from hexzero.run.memory import place_in_memory
+from hexzero.run.plan import Parts, plan_run
+from hexzero.storage import PathLike, check_writable, run_that_owns, user_path
 
 if TYPE_CHECKING:
     from hexzero.run.trainer import Trainer
@@ -30,30 +31,27 @@ def default_folder(settings: Settings, resume: bool) -> Path:
     return _RUNS / (f"{name}-{number}" if number > 1 else name)
 
 
-def _continued(stored: Settings, settings: Settings, folder: Path) -> Config:
-    """The stored settings under the new ones, except for the budget, which is per invocation."""
-    before = resolve({**stored, "budget": {}})
-    if (game := resolve({"game": settings["game"]}).game) != before.game:
-        raise HexzeroError(f"cannot resume {folder} with {game}: its game is {before.game}")
-    config = resolve(merge(before.to_settings(), settings))
-    if config.options != before.options:
-        raise HexzeroError(
-            f"cannot resume {folder} with {config.make_game()}: its game is {before.make_game()}"
-        )
-    if config.network != before.network:
-        raise HexzeroError(
-            f"cannot resume {folder} with the network {config.network}: it has {before.network}"
-        )
-    return config
+def _checked_folder(path: Path, resume: bool) -> RunFolder:
+    if run := run_that_owns(path.resolve()):
+        raise HexzeroError(f"will not train in {path}, which belongs to the run in {run}")
+    if resume and not path.is_dir():
+        raise HexzeroError(f"there is no run to resume in {path}")
+    if path.exists() and not path.is_dir():
+        raise HexzeroError(f"cannot write {path}: it is a file, and a run needs a folder")
+    return RunFolder(path)
 
 
 @contextmanager
-def launch(settings: Settings, out: Path | None, resume: bool) -> Iterator["Trainer"]:
-    """A trainer that is ready to run, with its folder locked and signals caught."""
-    config = resolve(settings)
-    folder = RunFolder(out.expanduser() if out else default_folder(settings, resume))
-    if resume and not folder.path.is_dir():
-        raise HexzeroError(f"there is no run to resume in {folder.path}")
+def launch(
+    settings: Settings, parts: Parts, out: PathLike | None, resume: bool
+) -> Iterator["Trainer"]:
+    """A trainer that is ready to run, with its folder locked and signals held back.
+
+    Nothing is stored until everything has been checked.
+    """
+    resolve(settings)
+    check_writable(path := user_path(out) if out else default_folder(settings, resume))
+    folder = _checked_folder(path, resume)
     with ExitStack() as stack:
 
         def claim() -> None:
@@ -67,45 +65,34 @@ def launch(settings: Settings, out: Path | None, resume: bool) -> Iterator["Trai
         checkpoint = None
         if existed := folder.path.exists():
             claim()
-            if folder.holds_run():
-                checkpoint = folder.newest_checkpoint()
-                config = _continued(checkpoint.fields["config"], settings, folder.path)
-        game = config.make_game()
-        if config.evaluation.games:
-            load_agent(config.evaluation.opponent, game=game)
+            checkpoint = folder.newest_checkpoint() if folder.holds_run() else None
+        plan = plan_run(settings, parts, checkpoint)
 
         # Importing torch takes seconds, which every error above is spared.
         import torch
 
-        from hexzero.nn.custom import factory_for
         from hexzero.nn.device import choose_device
-        from hexzero.run.memory import check_memory
         from hexzero.run.trainer import Trainer
-        from hexzero.selfplay.placement import place
 
-        if config.network.module:
-            factory_for(config.network.module)
-        device, room = choose_device(config.device), None
-        if config.ray.address:
+        device, room = choose_device(plan.config.device), None
+        if plan.config.ray.address:
             from hexzero.selfplay.cluster import joined
 
-            room = stack.enter_context(joined(config.ray.address, config.ray.gpus))
-        placement = place(config.workers, device.type, room)
-        check_memory(game, config, placement)
-        if not existed:
-            claim()
-        budget = Budget(config.budget)
-        stack.enter_context(budget.catching_signals())
-        stack.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(1)
+            room = stack.enter_context(joined(plan.config.ray.address, plan.config.ray.gpus))
+        placement = place_in_memory(plan, device.type, room)
         try:
-            trainer = Trainer(game, config, folder, device, placement, budget, checkpoint)
+            trainer = Trainer(plan, folder, device, placement, checkpoint)
+            stack.callback(trainer.close)
+            if not existed:
+                claim()
+            stack.enter_context(trainer.budget.signals.held())
+            trainer.open_folder(checkpoint)
             del checkpoint  # a second copy of the window
             yield trainer
         except DivergenceError as error:
+            setting = "learning rate" if plan.optimizer else "learner.learning_rate"
             raise DivergenceError(
-                f"{error}; the last checkpoint is untouched, so resume with a lower "
-                "learner.learning_rate"
+                f"{error}; the last checkpoint is untouched, so resume with a lower {setting}"
             ) from None
         except torch.OutOfMemoryError:
             raise HexzeroError(

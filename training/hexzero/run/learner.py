@@ -1,56 +1,51 @@
 """Gradient steps, and the moving average of the weights that agents play with."""
 
-from collections.abc import Mapping
+import math
+import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from hexenvs import Game
-from hexenvs.kernels import Array
-from hexzero.config import Config
+from hexenvs.kernels import FULL, Array
 from hexzero.data.window import Batch
-from hexzero.errors import DivergenceError
+from hexzero.errors import DivergenceError, LossError
 from hexzero.nn.adapter import build_network
-from hexzero.nn.custom import factory_for
-from hexzero.nn.device import mixed_precision, send
-from hexzero.nn.evaluator import TorchEvaluator
-from hexzero.nn.network import Network, load_weights, weights_of
-from hexzero.run.muon import Muon
+from hexzero.nn.device import isolated, mixed_precision, send
+from hexzero.nn.network import Prediction, load_weights, weights_of
+from hexzero.run.folder import Checkpoint
+from hexzero.run.loss import Loss, checked_terms, default_loss, log_policy
+from hexzero.run.metrics import Measures, mean_measures
+from hexzero.run.optimiser import Optimiser
+from hexzero.run.plan import Plan
 
-MEASURES = ("loss", "policy_loss", "value_loss", "margin_loss", "ownership_loss", "policy_entropy")
-_WARM_UP_STEPS = 10
 _MAX_GRADIENT_NORM = 5.0
-_MASKED = -1e9
-
-
-def _outcome_loss(predicted: Tensor, target: Tensor) -> Tensor:
-    """Cross-entropy for a target in [-1, 1] that tanh(predicted) estimates."""
-    return F.binary_cross_entropy_with_logits(2 * predicted, (1 + target) / 2)
+_BLOWN_UP = 1e4  # a default loss that no working network has
 
 
 class Learner:
-    def __init__(self, game: Game, config: Config, device: torch.device, threads: int) -> None:
-        self._config, self._device, self._threads = config.learner, device, threads
-        self._executor = ThreadPoolExecutor(threads)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(config.seed)
-            self.factory = factory_for(name) if (name := config.network.module) else None
-            self._network = build_network(game, config.network, device, self.factory)
-        self._parameters = {
-            name: value for name, value in self._network.named_parameters() if value.requires_grad
-        }
-        self._average = {name: value.clone() for name, value in self._network.state_dict().items()}
-        hidden = self._network.hidden_matrices() if isinstance(self._network, Network) else []
-        others = [value for value in self._parameters.values() if value not in set(hidden)]
-        rate, decay = self._config.learning_rate, self._config.weight_decay
-        self._optimisers: list[torch.optim.Optimizer] = [
-            torch.optim.AdamW(others, rate, (0.9, 0.98), weight_decay=decay, foreach=True)
-        ]
-        if hidden:
-            self._optimisers.append(Muon(hidden, rate, decay))
+    def __init__(self, plan: Plan, device: torch.device, threads: int) -> None:
+        self._plan, self._device = plan, device
+        self._loss: Loss = plan.loss or default_loss
+        self.loss_failed = False
+        """Whether the user's own loss is what stopped the last step."""
+        with self._own_settings(steps=None):
+            self._network = build_network(
+                plan.game, plan.config.network, device, plan.factory
+            ).train()
+            if plan.init:
+                load_weights(self._network, plan.init.weights)
+            self._average = {k: value.clone() for k, value in self._network.state_dict().items()}
+            self.optimiser = Optimiser(self._network, plan.config.learner, plan.optimizer)
+        # A user's loss may need the whole batch, and threads would race on running statistics.
+        has_statistics = self._average.keys() - dict(self._network.named_parameters()).keys()
+        self._threads = 1 if plan.loss or has_statistics else threads
+        self._executor = ThreadPoolExecutor(self._threads)
 
     def close(self) -> None:
         self._executor.shutdown()
@@ -58,95 +53,126 @@ class Learner:
     def averaged_weights(self) -> dict[str, Array]:
         return {name: value.cpu().numpy().copy() for name, value in self._average.items()}
 
-    def learning_rate(self, steps: int) -> float:
-        config = self._config
-        samples = steps * config.batch_size / config.reuse
-        warm_up = min(1, (steps + 1) / _WARM_UP_STEPS)
-        return float(config.learning_rate * warm_up * (1 + samples / config.decay_samples) ** -0.5)
-
-    def step(self, batch: Batch, steps: int) -> Array:
-        """Train on a batch, after `steps` earlier ones, and return the MEASURES."""
-        measures = self.set_gradients(batch)
-        norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), _MAX_GRADIENT_NORM)
-        if not (np.isfinite(measures).all() and norm.isfinite()):
-            raise DivergenceError("the loss turned NaN or infinite")
-        # A silent unit's momentum decays into denormal numbers, which a CPU handles very slowly.
-        torch.set_flush_denormal(True)
-        try:
-            for optimiser in self._optimisers:
-                for group in optimiser.param_groups:
-                    group["lr"] = self.learning_rate(steps)
-                optimiser.step()
-        finally:
-            torch.set_flush_denormal(False)
-        # The average starts short, so that the first agents are not mostly random weights.
-        share = 1 / min(self._config.average_steps, 1 + steps / 8)
-        for name, value in self._network.state_dict().items():
-            average = self._average[name]
-            average.copy_(average.lerp(value, share) if value.is_floating_point() else value)
+    def step(self, batch: Batch[Array], steps: int, inherited_samples: int = 0) -> Measures:
+        """Train on a batch, after `steps` earlier ones. A bad loss leaves the weights alone."""
+        with self._own_settings(steps):
+            self.loss_failed = self._plan.loss is not None
+            measures = self._set_gradients(batch, self._loss)
+            parameters = self.optimiser.parameters.values()
+            norm = torch.nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM)
+            if not (math.isfinite(measures["loss"]) and norm.isfinite()):
+                raise self._diagnose(batch, measures)
+            self.loss_failed = False
+            self.optimiser.step(steps, inherited_samples)
+            # The average starts short, so that the first agents are not mostly random weights.
+            share = 1 / min(self._plan.config.learner.average_steps, 1 + steps / 8)
+            for name, value in self._network.state_dict().items():
+                average = self._average[name]
+                average.copy_(average.lerp(value, share) if value.is_floating_point() else value)
         return measures
 
-    def set_gradients(self, batch: Batch) -> Array:
+    def warm_up(self, batch: Batch[Array]) -> None:
+        """Compile the backward pass. A custom network may count its batches, so it sees none."""
+        if not self._plan.factory:
+            with self._own_settings(steps=0):
+                self._set_gradients(batch, default_loss)
+
+    def _set_gradients(self, batch: Batch[Array], loss: Loss) -> Measures:
         """Each thread takes a shard: layers this small gain little from sharing one."""
-        count = min(self._threads, len(batch.planes))
+        count = min(self._threads, len(batch.value))
         shards = map(Batch, *(np.array_split(array, count) for array in batch))
         spread = self._executor.map if count > 1 else map
-        gradients, measures = zip(*spread(self._differentiate, shards), strict=True)
-        for parameter, *parts in zip(self._parameters.values(), *gradients, strict=True):
-            parameter.grad = sum(parts[1:], parts[0]) / count
-        return np.asarray(np.mean(measures, axis=0))
+        gradients, measures = zip(*spread(partial(self._differentiate, loss), shards), strict=True)
+        for parameter, *parts in zip(self.optimiser.parameters.values(), *gradients, strict=True):
+            parameter.grad = sum(parts[1:], parts[0]) / count if count > 1 else parts[0].clone()
+        return mean_measures(list(measures))
 
-    def _differentiate(self, batch: Batch) -> tuple[tuple[Tensor, ...], Array]:
-        planes, masks, policy, value, margin, ownership = (send(a, self._device) for a in batch)
-        with mixed_precision(self._device):
-            predicted = self._network(planes)
-        log_policy = predicted.policy.float().masked_fill(~masks, _MASKED).log_softmax(dim=1)
-        policy_loss = -(policy * log_policy).sum() / len(policy)
-        value_loss = _outcome_loss(predicted.value.float(), value)
-        margin_loss = ownership_loss = torch.zeros_like(value_loss)
-        if predicted.margin is not None:
-            margin_loss = F.smooth_l1_loss(predicted.margin.float(), margin, beta=0.5)
-        if predicted.ownership is not None:
-            ownership_loss = _outcome_loss(predicted.ownership.float(), ownership)
-        loss = (
-            policy_loss
-            + self._config.value_weight * value_loss
-            + self._config.margin_weight * margin_loss
-            + self._config.ownership_weight * ownership_loss
-        )
-        gradients = torch.autograd.grad(
-            loss, list(self._parameters.values()), materialize_grads=True
-        )
-        with torch.no_grad():
-            entropy = -(log_policy.softmax(dim=1) * log_policy).sum() / len(policy)
-            measures = [loss, policy_loss, value_loss, margin_loss, ownership_loss, entropy]
-            return gradients, torch.stack(measures).cpu().numpy()
+    def _differentiate(
+        self, loss: Loss, arrays: Batch[Array]
+    ) -> tuple[tuple[Tensor, ...], Measures]:
+        with _for_training(self._device):
+            batch = Batch(*(send(array, self._device) for array in arrays))
+            with mixed_precision(self._device):
+                heads = self._network(batch.observation)
+            outputs = Prediction._make(None if head is None else head.float() for head in heads)
+            if loss is not default_loss:
+                planes = batch.observation.permute(0, 3, 1, 2).contiguous().float() / FULL
+                batch = batch._replace(observation=planes)
+            terms = checked_terms(loss(outputs, batch))
+            settings = vars(self._plan.config.learner)
+            weighted = (settings.get(f"{name}_weight", 1) * term for name, term in terms.items())
+            total = sum(weighted, torch.zeros(()))
+            parameters = list(self.optimiser.parameters.values())
+            gradients = torch.autograd.grad(total, parameters, materialize_grads=True)
+            with torch.no_grad():
+                logs = log_policy(outputs, batch)
+                measures = {"loss": total, **{f"{name}_loss": term for name, term in terms.items()}}
+                measures["policy_entropy"] = -(logs.softmax(dim=1) * logs).sum() / len(logs)
+                numbers = torch.stack([each.to(logs) for each in measures.values()]).tolist()
+            return gradients, dict(zip(measures, numbers, strict=True))
 
-    def check_weights(self, planes: Array) -> None:
-        """Raise unless the network's outputs are finite."""
-        TorchEvaluator(self._network, self._device)(planes)
-        self._network.train()
+    def _diagnose(self, batch: Batch[Array], measures: Measures) -> Exception:
+        """Whether the weights or the user's loss are at fault decides whether the run is saved."""
+        if self._plan.loss and self._set_gradients(batch, default_loss)["loss"] < _BLOWN_UP:
+            terms = [name for name in measures if name.endswith("_loss")]
+            broken = [
+                name.removesuffix("_loss") for name in terms if not math.isfinite(measures[name])
+            ]
+            what = f"term {broken[0]!r}" if broken else "gradient"
+            return LossError(f"the loss's {what} turned NaN or infinite")
+        return DivergenceError("the loss turned NaN or infinite")
 
-    def to_tensors(self) -> dict[str, Array]:
-        tensors = {f"weights.{name}": value for name, value in weights_of(self._network).items()}
-        tensors |= {f"average.{name}": value for name, value in self.averaged_weights().items()}
-        for name, parameter in self._parameters.items():
-            for optimiser in self._optimisers:
-                for key, value in optimiser.state.get(parameter, {}).items():
-                    tensors[f"optimiser.{name}.{key}"] = value.cpu().numpy()
-        return tensors
+    def check_weights(self) -> None:
+        """Raise unless the weights and the network's outputs are finite."""
+        game = self._plan.game
+        with isolated(self._device):
+            try:
+                heads = self._network.eval()(send(game.observe(game.start())[0], self._device))
+            finally:
+                self._network.train()
+            tensors = [*heads, *self.optimiser.parameters.values()]
+            if not all(tensor is None or tensor.isfinite().all() for tensor in tensors):
+                raise DivergenceError("the network's output is NaN or infinite")
 
-    def restore(self, tensors: Mapping[str, Array]) -> None:
-        def under(prefix: str) -> dict[str, Array]:
-            return {key[len(prefix) :]: v for key, v in tensors.items() if key.startswith(prefix)}
+    def state(self) -> tuple[dict[str, Array], dict[str, Any]]:
+        """A checkpoint's tensors and fields."""
+        optimiser, others = self.optimiser.state()
+        groups = {
+            "weights": weights_of(self._network),
+            "average": self.averaged_weights(),
+            "optimiser": optimiser,
+        }
+        tensors = {f"{prefix}.{k}": v for prefix, group in groups.items() for k, v in group.items()}
+        return tensors, {"optimiser_state": others}
 
-        load_weights(self._network, under("weights."))
-        for name, value in under("average.").items():
-            self._average[name].copy_(torch.tensor(value))
-        names = {parameter: name for name, parameter in self._parameters.items()}
-        for optimiser in self._optimisers:
-            saved = optimiser.state_dict()
-            for index, parameter in enumerate(optimiser.param_groups[0]["params"]):
-                if state := under(f"optimiser.{names[parameter]}."):
-                    saved["state"][index] = {key: torch.tensor(v) for key, v in state.items()}
-            optimiser.load_state_dict(saved)
+    def restore(self, checkpoint: Checkpoint) -> None:
+        with self._own_settings(steps=None):
+            load_weights(self._network, checkpoint.under("weights"))
+            for name, value in checkpoint.under("average").items():
+                self._average[name].copy_(torch.tensor(value))
+            others = checkpoint.fields.get("optimiser_state", {})
+            self.optimiser.restore(
+                checkpoint.under("optimiser"), others, checkpoint.fields.get("optimizer")
+            )
+
+    @contextmanager
+    def _own_settings(self, steps: int | None) -> Iterator[None]:
+        """Dropout and the like draw from the seed and the step, never from the caller's stream."""
+        seed = self._plan.config.seed
+        if steps is not None:
+            seed = int(np.random.SeedSequence([seed, steps]).generate_state(1)[0])
+        with _for_training(self._device), torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            yield
+
+
+@contextmanager
+def _for_training(device: torch.device) -> Iterator[None]:
+    """A silent unit's momentum decays into denormal numbers, which a CPU handles very slowly."""
+    was_flushing = sys.float_info.min / 2 == 0  # torch has no getter
+    torch.set_flush_denormal(True)
+    try:
+        with isolated(device), torch.enable_grad():
+            yield
+    finally:
+        torch.set_flush_denormal(was_flushing)

@@ -12,7 +12,11 @@ from hexenvs.kernels import DRAWN, RESULT_BYTE, SEAT_0_WON
 from hexzero.data.episodes import Episodes
 from hexzero.storage import writing
 
+Measures = dict[str, float]
 _OPENING_STEPS = 4
+_TOTALS = {"games", "samples", "positions", "steps", "seconds", "cpu_seconds"}
+_LOSSES = ("loss", "policy_loss", "value_loss", "margin_loss", "ownership_loss")
+"""In every line, as 0 if the network or the loss has no such part."""
 
 
 class Progress(BaseModel):
@@ -38,6 +42,58 @@ class Progress(BaseModel):
     """The size of games.jsonl."""
     evaluated_samples: int = 0
     """The count at the last periodic match."""
+    reference_rating: float = 0.0
+    inherited_samples: int = 0
+    """Those that the weights were trained on before this run started from them."""
+    record_steps_due: int = 0
+    records_checksum: int | None = None
+
+
+class Meter:
+    """Keeps a run's clocks, and what it did since its last line of metrics."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._clocks = time.perf_counter(), time.process_time()
+        self._reset()
+
+    def _reset(self) -> None:
+        self._before, self._trained, self._learning_seconds = self._progress.model_copy(), 0, 0.0
+        self._measures: list[Measures] = []
+
+    def add_time(self) -> None:
+        wall, cpu = self._clocks
+        self._clocks = time.perf_counter(), time.process_time()
+        self._progress.seconds += self._clocks[0] - wall
+        self._progress.cpu_seconds += self._clocks[1] - cpu
+
+    def add_step(self, measures: Measures, samples: int, seconds: float) -> None:
+        self._measures.append(measures)
+        self._trained += samples
+        self._learning_seconds += seconds
+
+    def read(self) -> Measures:
+        """The totals, and the mean losses and the rates since the last reading."""
+        self.add_time()
+        now, before = self._progress, self._before
+        seconds = now.seconds - before.seconds
+        metrics = {
+            **now.model_dump(include=_TOTALS),
+            **dict.fromkeys(_LOSSES, 0.0),
+            **mean_measures(self._measures),
+            "positions_per_second": (now.positions - before.positions) / seconds,
+            "samples_per_second": (now.samples - before.samples) / seconds,
+            "learner_samples_per_second": self._trained / self._learning_seconds,
+        }
+        self._reset()
+        return metrics
+
+
+def mean_measures(measures: list[Measures]) -> Measures:
+    """A loss need not return the same terms each time."""
+    names = dict.fromkeys(name for each in measures for name in each)
+    columns = {name: [each[name] for each in measures if name in each] for name in names}
+    return {name: sum(column) / len(column) for name, column in columns.items()}
 
 
 def describe_games(game: Game, episodes: Episodes) -> dict[str, float]:

@@ -1,35 +1,37 @@
 """The training loop.
 
-An iteration gathers new samples, trains on the window in proportion, and publishes the weights.
-The loop advances one move or one gradient step at a time, and can be saved between any two.
+It can be saved between any two moves or gradient steps, and goes on from there as if it had not.
 """
 
+import logging
+import math
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 
 import numpy as np
 import torch
 
-from hexenvs import Game
-from hexenvs.kernels import Array
 from hexenvs.records import GameRecord
 from hexzero.agents.file import Model
-from hexzero.agents.players import load_agent
-from hexzero.agents.trained import TrainedAgent
-from hexzero.config import Config, merge, resolve
-from hexzero.data.episodes import Episodes
+from hexzero.config import merge, resolve
+from hexzero.data.episodes import Episode, Episodes
+from hexzero.data.targets import make_samples, samples_of_records
 from hexzero.data.window import ReplayWindow
-from hexzero.errors import HexzeroError, StopRequested
-from hexzero.evaluation.match import run_match
+from hexzero.errors import DivergenceError, HexzeroError, StopRequested
+from hexzero.nn.custom import fingerprint
 from hexzero.run.budget import Budget
 from hexzero.run.folder import Checkpoint, RunFolder
-from hexzero.run.learner import MEASURES, Learner
-from hexzero.run.metrics import Progress, TensorBoard, describe_games
-from hexzero.selfplay.actor import Actor, Report
-from hexzero.selfplay.placement import Placement
+from hexzero.run.learner import Learner
+from hexzero.run.metrics import Meter, Progress, TensorBoard, describe_games
+from hexzero.run.plan import Plan
+from hexzero.run.yardsticks import Yardsticks
+from hexzero.selfplay.actor import Actor, ActorSpec, Report
+from hexzero.selfplay.placement import Placement, spend_spare_cores
 from hexzero.selfplay.pool import Pool
 
+_log = logging.getLogger(__name__)
 Listener = Callable[[dict[str, float]], None]
 _LEARNER_STREAM = 1 << 20  # beyond any worker's
 _BACKLOG_ITERATIONS = 4
@@ -38,194 +40,259 @@ _BACKLOG_ITERATIONS = 4
 class Trainer:
     def __init__(
         self,
-        game: Game,
-        config: Config,
+        plan: Plan,
         folder: RunFolder,
         device: torch.device,
         placement: Placement,
-        budget: Budget,
         checkpoint: Checkpoint | None,
     ) -> None:
-        self.game, self.config, self.folder, self.budget = game, config, folder, budget
-        self.device, self.placement = device, placement
-        self.progress = Progress()
-        self._learner = Learner(game, config, device, placement.learner_threads)
-        self._window = ReplayWindow(game, config.replay.window)
+        self.plan, self.game, self.config, self.folder = plan, plan.game, plan.config, folder
+        self.device, self.placement, self.budget = device, placement, Budget(plan.config.budget)
+        self.actors = ActorSpec(plan.game, spend_spare_cores(plan.config, placement), plan.factory)
+        inherited = int(plan.init.training["samples"]) if plan.init else 0
+        self.progress = Progress(inherited_samples=inherited)
+        self._learner = Learner(plan, device, placement.learner_threads)
+        self._window = ReplayWindow(plan.game, plan.config.replay.window)
+        self._new_games: list[Episode] = []
         self._unfinished = Episodes.of([])
-        self._measures: list[Array] = []
-        self._learning_seconds = 0.0
         if checkpoint:
             self.progress = Progress.model_validate(checkpoint.fields["progress"])
-            self._learner.restore(checkpoint.tensors)
-            self._window.add(Episodes.from_tensors(checkpoint.tensors, "window"))
+            self._learner.restore(checkpoint)
+            self._window.restore(Episodes.from_tensors(checkpoint.tensors, "window"))
             self._unfinished = Episodes.from_tensors(checkpoint.tensors, "unfinished")
-            folder.rewind(checkpoint, self.progress.iteration, self.progress.recorded_bytes)
-            self.model().save(folder.agent)
-        else:
-            self._learner.check_weights(game.observe(game.start())[0])
-            self._write_checkpoint()
-        folder.save_config(config)
-        self._tensorboard = TensorBoard(folder.tensorboard, self.progress.iteration)
+        stored_reference = checkpoint and checkpoint.under("reference")
+        reference = stored_reference or self._learner.averaged_weights()
+        self._yardsticks = Yardsticks(plan, device, reference, self.progress.reference_rating)
+        self._learner.check_weights()
+        self._records = self._take_up_records()
+
+    def run(self, listener: Listener) -> None:
+        self._listener, progress = listener, self.progress
+        with self._self_play() as pool, self._saving_at_any_exit(pool):
+            self._learn_from_records(pool)
+            while self.budget.allows_iteration():
+                while not progress.steps_due:
+                    self._receive(pool, idle=True)
+                    self._start_iteration_if_ready()
+                self._make_samples()
+                while progress.steps_due:
+                    self._receive(pool, idle=False)
+                    self._learn(self._window, self._recent_samples())
+                    progress.steps_due -= 1
+                pool.publish(self._learner.averaged_weights())
+                self._finish_iteration()
+
+    def close(self) -> None:
+        self._learner.close()
 
     def model(self) -> Model:
+        config, weights = self.config, self._learner.averaged_weights()
         training = self.progress.model_dump(
             include={"iteration", "games", "samples", "cpu_seconds"}
         )
-        weights = self._learner.averaged_weights()
-        return Model(self.game, self.config.network, self.config.search, weights, training)
-
-    def run(self, listener: Listener) -> None:
-        progress, budget = self.progress, self.budget
-        pool = Pool(
-            self.game,
-            self.config,
-            self.device,
-            self.placement,
-            self._learner.averaged_weights(),
-            progress.positions,
-            budget.is_over,
+        own = self.plan.factory and fingerprint(
+            self.game, config.network, self.plan.factory, weights
         )
-        with closing(pool), closing(self._learner):
+        return Model(self.game, config.network, config.search, weights, training, own)
+
+    # Self-play
+
+    @contextmanager
+    def _self_play(self) -> Iterator[Pool]:
+        progress, weights = self.progress, self._learner.averaged_weights()
+        pool = Pool(
+            self.actors, self.device, self.placement, progress.positions, self.budget.must_stop
+        )
+        with closing(pool):
+            pool.publish(weights)
+            pool.pause(bool(progress.record_steps_due) or not self.budget.allows_iteration())
             for actor in pool.inline[:1]:
                 actor.resume(self._unfinished, progress.rounds)
             self._compile()
-            budget.start(progress)
-            self._clocks = time.monotonic(), time.process_time()
-            self._reported, saved_at = progress.model_copy(), progress.seconds
-            while not budget.is_over():
-                for report in pool.collect(idle=not progress.steps_due):
-                    self._receive(report)
-                if progress.steps_due:
-                    self._learn()
-                    if not progress.steps_due:
-                        pool.publish(self._learner.averaged_weights())
-                        listener(self._finish_iteration())
-                else:
-                    self._start_iteration_if_ready()
-                pool.pause(self._backlog() > self._backlog_limit())
-                self._read_clocks()
-                if progress.seconds - saved_at >= self.config.checkpoint.seconds:
-                    saved_at = progress.seconds
-                    self._save(pool)
-            self._save(pool)
+            self.budget.start(progress)
+            self._meter, self._saved_at = Meter(progress), progress.seconds
+            yield pool
 
     def _compile(self) -> None:
         """Run each kernel once, so that a first run's compilation is not taken from its time."""
         brief = {"search": {"simulations": 2}, "selfplay": {"games": 1}}
-        config = resolve(merge(self.config.to_settings(), brief))
-        actor = Actor(
-            self.game, config, self.device, (), self._learner.factory, self.budget.is_over
-        )
-        actor.load(self._learner.averaged_weights())
+        spec = self.actors._replace(config=resolve(merge(self.config.to_settings(), brief)))
         with suppress(StopRequested):
-            actor.play()
-        # A custom network may count its batches, so it must not see one that a resume adds.
-        if not (self.budget.is_over() or self.config.network.module):
-            self._learner.set_gradients(ReplayWindow.example(self.game))
+            Actor(spec, self.device, (), self.budget.must_stop).play()
+            self._learner.warm_up(ReplayWindow.example(self.game))
 
-    def _receive(self, report: Report) -> None:
-        self._window.add(report.episodes)
-        if self.config.selfplay.record and len(report.episodes.lengths):
-            players = [f"self-play at iteration {self.progress.iteration}"] * 2
-            games = (episode.actions.tolist() for episode in report.episodes.games())
-            records = (GameRecord.of(self.game, actions, players) for actions in games)
-            self.progress.recorded_bytes = self.folder.append_games(records)
-        self.progress.games += len(report.episodes.lengths)
-        self.progress.samples += len(report.episodes.steps)
-        self.progress.positions += report.positions
-        self.progress.cpu_seconds += report.cpu_seconds
+    def _receive(self, pool: Pool, idle: bool) -> None:
+        """Take in the games that have ended. An idle learner plays too."""
+        self._save_or_stop_if_due(pool)
+        for report in pool.collect(idle):
+            self._count(report)
+        # A worker's games tend to end together, so allow for one such wave from each.
+        length = self.progress.samples / max(1, self.progress.games)
+        waves = self.placement.workers * self.actors.config.selfplay.games * length
+        pool.pause(self._backlog() > self._most_claimed() + waves)
+
+    def _count(self, report: Report) -> None:
+        games, progress = report.episodes.games(), self.progress
+        if self.config.selfplay.record and games:
+            players = [f"self-play at iteration {progress.iteration}"] * 2
+            records = (GameRecord.of(self.game, each.actions.tolist(), players) for each in games)
+            progress.recorded_bytes = self.folder.append_games(records)
+        self._new_games += games
+        progress.games += len(games)
+        progress.samples += len(report.episodes.steps)
+        progress.positions += report.positions
+        progress.cpu_seconds += report.cpu_seconds
 
     def _backlog(self) -> int:
         return self.progress.samples - self.progress.claimed_samples
 
-    def _backlog_limit(self) -> float:
-        # A worker's games tend to end together, so allow for one such wave from each.
-        wave = self.config.selfplay.games * self.progress.samples / max(1, self.progress.games)
-        iterations = _BACKLOG_ITERATIONS * self.config.learner.iteration_samples
-        return iterations + self.placement.workers * wave
+    def _most_claimed(self) -> int:
+        return _BACKLOG_ITERATIONS * self.config.learner.iteration_samples
 
     def _start_iteration_if_ready(self) -> None:
         learner = self.config.learner
         if self._backlog() >= learner.iteration_samples:
-            claimed = min(self._backlog(), _BACKLOG_ITERATIONS * learner.iteration_samples)
+            claimed = min(self._backlog(), self._most_claimed())
             self.progress.steps_due = max(1, round(claimed * learner.reuse / learner.batch_size))
             self.progress.claimed_samples += claimed
 
+    # Targets and learning
+
+    def _make_samples(self) -> None:
+        horizon = self.config.selfplay.value_horizon
+        self._window.add(make_samples(self.game, Episodes.of(self._new_games), horizon))
+        self._new_games = []
+
     def _recent_samples(self) -> int:
-        newest = _BACKLOG_ITERATIONS * self.config.learner.iteration_samples
         share = int(self.config.replay.recent_share * self.progress.samples)
-        return min(len(self._window), newest + share)
+        return min(len(self._window), self._most_claimed() + share)
 
-    def _learn(self) -> None:
-        if not len(self._window):
+    def _learn(self, window: ReplayWindow, recent: int) -> None:
+        if not len(window):
             raise HexzeroError("replay.window is too small to hold one whole game; raise it")
-        progress, started = self.progress, time.monotonic()
+        progress, size = self.progress, self.config.learner.batch_size
         rng = np.random.default_rng([self.config.seed, _LEARNER_STREAM, progress.steps])
-        batch = self._window.draw(self.config.learner.batch_size, self._recent_samples(), rng)
-        self._measures.append(self._learner.step(batch, progress.steps))
+        started, batch = time.perf_counter(), window.draw(size, recent, rng)
+        measures = self._learner.step(batch, progress.steps, progress.inherited_samples)
+        self._meter.add_step(measures, size, time.perf_counter() - started)
         progress.steps += 1
-        progress.steps_due -= 1
-        self._learning_seconds += time.monotonic() - started
 
-    def _finish_iteration(self) -> dict[str, float]:
-        progress, before = self.progress, self._reported
-        score = self._periodic_score()
-        progress.iteration += 1
-        self._read_clocks()
-        seconds = progress.seconds - before.seconds
-        trained = len(self._measures) * self.config.learner.batch_size
-        totals = ("iteration", "games", "samples", "positions", "steps", "seconds", "cpu_seconds")
+    def _take_up_records(self) -> ReplayWindow | None:
+        """Records that the run has not met before are learned from before it plays on."""
+        progress, learner, window = self.progress, self.config.learner, None
+        if self.plan.records:
+            samples = samples_of_records(self.game, self.plan.records)
+            window = ReplayWindow(self.game, len(samples.positions))
+            window.add(samples)
+            if (checksum := zlib.crc32(samples.episodes.steps.data)) != progress.records_checksum:
+                progress.records_checksum = checksum
+                progress.record_steps_due = learner.record_passes * self._steps_a_pass(window)
+        elif progress.record_steps_due:
+            raise HexzeroError("the run stopped while learning from records; pass records= again")
+        return window
+
+    def _steps_a_pass(self, window: ReplayWindow) -> int:
+        return math.ceil(len(window) / self.config.learner.batch_size)
+
+    def _learn_from_records(self, pool: Pool) -> None:
+        window, progress = self._records, self.progress
+        while window and progress.record_steps_due:
+            self._save_or_stop_if_due(pool)
+            self._learn(window, len(window))
+            progress.record_steps_due -= 1
+            if progress.record_steps_due % self._steps_a_pass(window) == 0:
+                pool.publish(self._learner.averaged_weights())
+                self._listener(self._log(progress.iteration, {"record_samples": len(window)}))
+        self._records = None
+
+    # Metrics
+
+    def _finish_iteration(self) -> None:
+        progress, evaluation = self.progress, self.config.evaluation
+        self._make_samples()
         new_games = self._window.episodes(progress.games - progress.reported_games)
-        metrics = {
-            **progress.model_dump(include=set(totals)),
-            **dict(zip(MEASURES, np.mean(self._measures, axis=0).tolist(), strict=True)),
-            **describe_games(self.game, new_games),
-            "positions_per_second": (progress.positions - before.positions) / seconds,
-            "samples_per_second": (progress.samples - before.samples) / seconds,
-            "learner_samples_per_second": trained / self._learning_seconds,
-            "learning_rate": self._learner.learning_rate(progress.steps),
-            "window": self._recent_samples(),
-            **score,
-        }
+        found = describe_games(self.game, new_games) | {"window": self._recent_samples()}
+        if (
+            evaluation.games
+            and progress.samples - progress.evaluated_samples >= evaluation.every_samples
+        ):
+            with suppress(StopRequested):
+                found |= self._yardsticks.measure(
+                    self.model(), progress.iteration, self.budget.must_stop
+                )
+                progress.evaluated_samples = progress.samples
+        metrics = self._log(progress.iteration + 1, found)
         progress.reported_games = progress.games
-        self._reported, self._measures, self._learning_seconds = progress.model_copy(), [], 0.0
+        self.folder.keep_agent(self.model, progress.iteration, self.config.checkpoint.agents)
+        self._listener(metrics)
+
+    def _log(self, iteration: int, found: dict[str, float]) -> dict[str, float]:
+        """An iteration counts from the moment that its line is written."""
+        rate = self._learner.optimiser.learning_rate
+        metrics = {"iteration": iteration, **self._meter.read(), "learning_rate": rate, **found}
         self.folder.append_metrics(metrics)
-        self.folder.keep_agent(self.model(), progress.iteration, self.config.checkpoint.agents)
+        self.progress.iteration = iteration
         self._tensorboard.write(metrics)
         return metrics
 
-    def _periodic_score(self) -> dict[str, float]:
-        progress, match = self.progress, self.config.evaluation
-        if match.games and progress.samples - progress.evaluated_samples >= match.every_samples:
-            stop, seed = self.budget.is_over, progress.iteration
-            agent = TrainedAgent("", self.model(), self.device, self._learner.factory, None)
-            agent.simulations = match.simulations
-            opponent = load_agent(match.opponent, game=self.game, seed=seed)
-            with suppress(StopRequested):
-                score = run_match(self.game, agent, opponent, match.games, seed, stop).score
-                progress.evaluated_samples = progress.samples
-                return {"score": score}
-        return {}
+    # Saving
 
-    def _read_clocks(self) -> None:
-        wall, cpu = self._clocks
-        self._clocks = time.monotonic(), time.process_time()
-        self.progress.seconds += self._clocks[0] - wall
-        self.progress.cpu_seconds += self._clocks[1] - cpu
+    def open_folder(self, checkpoint: Checkpoint | None) -> None:
+        """The first write, once nothing is left to refuse."""
+        if checkpoint:
+            self.folder.rewind(checkpoint)
+            self.model().save(self.folder.agent)
+        else:
+            self._write_checkpoint()
+        self.folder.save_config(self.config)
+        self._tensorboard = TensorBoard(self.folder.tensorboard, self.progress.iteration)
+
+    def _save_or_stop_if_due(self, pool: Pool) -> None:
+        self._meter.add_time()
+        if self.budget.must_stop():
+            raise StopRequested
+        if self.progress.seconds - self._saved_at >= self.config.checkpoint.seconds:
+            self._saved_at = self.progress.seconds
+            self._save(pool)
+
+    @contextmanager
+    def _saving_at_any_exit(self, pool: Pool) -> Iterator[None]:
+        try:
+            with suppress(StopRequested):
+                yield
+        except DivergenceError:
+            raise
+        except BaseException:
+            if not self.budget.signals.insisted:
+                try:
+                    self._save(pool)
+                except Exception as error:  # the first one is what the user needs to see
+                    _log.warning("could not save, so the last checkpoint stands: %s", error)
+            raise
+        self._save(pool)
 
     def _save(self, pool: Pool) -> None:
+        self._meter.add_time()
+        self._make_samples()
         for actor in pool.inline[:1]:
             self._unfinished, self.progress.rounds = actor.unfinished(), actor.rounds
         # Weights that have just blown up raise here, and so never replace good ones.
-        self._learner.check_weights(self.game.observe(self.game.start())[0])
+        self._learner.check_weights()
         self._write_checkpoint()
 
     def _write_checkpoint(self) -> None:
-        tensors = {
-            **self._learner.to_tensors(),
-            **self._window.episodes().to_tensors("window"),
-            **self._unfinished.to_tensors("unfinished"),
+        model, progress, learner = self.model(), self.progress, self._learner
+        progress.reference_rating = self._yardsticks.reference_rating
+        tensors, fields = learner.state()
+        tensors |= {f"reference.{name}": each for name, each in self._yardsticks.reference.items()}
+        tensors |= self._window.episodes().to_tensors("window")
+        tensors |= self._unfinished.to_tensors("unfinished")
+        fields |= {
+            "config": self.config.to_settings(),
+            "progress": progress.model_dump(),
+            "fingerprint": model.fingerprint,
+            "loss": bool(self.plan.loss and progress.steps and not learner.loss_failed),
+            "optimizer": learner.optimiser.kind if progress.steps else None,
         }
-        fields = {"config": self.config.to_settings(), "progress": self.progress.model_dump()}
         self.folder.save_checkpoint(tensors, fields)
-        self.model().save(self.folder.agent)
+        model.save(self.folder.agent)

@@ -1,8 +1,10 @@
 """One worker's games: search, move, and replace each finished game with a fork or a new one."""
 
+import pickle
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,7 +12,8 @@ import torch
 from hexenvs import Game
 from hexenvs.kernels import RESULT_BYTE, Array, random_actions, unchecked
 from hexzero.config import Config
-from hexzero.data.episodes import STEP, Episode, Episodes, store_policy
+from hexzero.data.episodes import STEP, Episode, Episodes
+from hexzero.data.targets import store_policy
 from hexzero.errors import StopRequested
 from hexzero.nn.adapter import Factory, build_network
 from hexzero.nn.device import choose_device
@@ -18,17 +21,26 @@ from hexzero.nn.evaluator import make_evaluator
 from hexzero.nn.network import Weights
 from hexzero.search.guided import Evaluation, GuidedSearch
 from hexzero.search.tree import margin_unit
-from hexzero.selfplay.ongoing import OngoingGame
+from hexzero.selfplay.in_play import GameInPlay
 
 REPORT_SECONDS = 0.25
 # Gumbel's targets add to the logits, and have no Dirichlet noise to bring a ruled-out move back.
 _ROOT_TEMPERATURE = 1.3
 
 
+class ActorSpec(NamedTuple):
+    """What all of a run's actors share."""
+
+    game: Game
+    config: Config
+    factory: Factory | None = None
+    """Makes the network, if it is the user's own."""
+
+
 @dataclass(frozen=True)
 class Report:
     episodes: Episodes
-    """The games that ended since the last report."""
+    """The games that ended since the last report, with the search's values and no targets yet."""
     positions: int
     """How many the network evaluated."""
     cpu_seconds: float = 0.0
@@ -40,13 +52,12 @@ class Actor:
 
     def __init__(
         self,
-        game: Game,
-        config: Config,
+        spec: ActorSpec,
         device: torch.device,
         stream: tuple[int, ...],
-        factory: Factory | None = None,
         stop: Callable[[], bool] | None = None,
     ) -> None:
+        game, config, factory = spec
         self.rounds = 0
         self._game, self._config, self._stream = game, config, (config.seed, *stream)
         self._stop, self._evaluated = stop, 0
@@ -57,27 +68,29 @@ class Actor:
             game, self._evaluate, config.search, skip_forced=True, root_temperature=temperature
         )
         self._positions = game.start(config.selfplay.games)
-        self._games = [OngoingGame() for _ in self._positions]
+        self._games = [GameInPlay() for _ in self._positions]
 
     def load(self, weights: Weights) -> None:
         self._evaluator.load(weights)
 
     def unfinished(self) -> Episodes:
-        return Episodes.of([ongoing.so_far() for ongoing in self._games])
+        return Episodes.of([each.so_far() for each in self._games])
 
     def resume(self, unfinished: Episodes, rounds: int) -> None:
         self.rounds = rounds
         for index, episode in enumerate(unfinished.games()[: len(self._games)]):
             positions = self._game.walk(episode.actions.tolist())[0][len(episode.inherited) :]
             *before, self._positions[index] = positions
-            self._games[index] = OngoingGame(episode.inherited, bytearray(episode.steps), before)
+            self._games[index] = GameInPlay(episode.inherited, bytearray(episode.steps), before)
 
     def play(self, seconds: float = 0) -> Report:
         """Move once in every game, and go on until `seconds` have passed."""
         deadline, evaluated = time.monotonic() + seconds, self._evaluated
-        finished = self._move()
-        while time.monotonic() < deadline:
-            finished += self._move()
+        # Unlikely moves underflow, whatever the caller thinks of that.
+        with np.errstate(all="ignore"):
+            finished = self._move()
+            while time.monotonic() < deadline:
+                finished += self._move()
         return Report(Episodes.of(finished), self._evaluated - evaluated)
 
     def _evaluate(self, planes: Array, masks: Array) -> Evaluation:
@@ -90,9 +103,9 @@ class Actor:
         rng = np.random.default_rng([*self._stream, self.rounds])
         steps = self._choose(rng)
         records = steps.view(np.uint8).reshape(len(steps), -1)
-        for ongoing, record, position in zip(self._games, records, self._positions, strict=True):
-            ongoing.steps.extend(record.data)
-            ongoing.positions.append(position.copy())
+        for each, record, position in zip(self._games, records, self._positions, strict=True):
+            each.steps.extend(record.data)
+            each.positions.append(position.copy())
         unchecked(self._game).step(self._positions, steps["action"].astype(np.int64))
         self.rounds += 1
         over = self._positions[:, RESULT_BYTE].nonzero()[0].tolist()
@@ -107,10 +120,10 @@ class Actor:
         steps["margin"] = decision.margin / margin_unit(self._game)
         store_policy(steps, decision.policy)
         if search.algorithm == "puct":
-            early = [ongoing.length < search.sampled_steps for ongoing in self._games]
+            early = [each.length < search.sampled_steps for each in self._games]
             sampled = (decision.policy / rng.exponential(size=decision.policy.shape)).argmax(axis=1)
             steps["action"][early] = sampled[early]
-        in_opening = [ongoing.in_opening for ongoing in self._games]
+        in_opening = [each.in_opening for each in self._games]
         steps["random"] = in_opening & (rng.random(len(steps)) < opening / (1 + opening))
         random = steps["random"].nonzero()
         steps["action"][random] = random_actions(
@@ -121,25 +134,19 @@ class Actor:
     def _replace(self, index: int, rng: np.random.Generator) -> Episode:
         """Start another game in place of a finished one, and return that."""
         ended, config = self._games[index], self._config.selfplay
-        episode = ended.with_targets(self._game, self._positions[index], config.value_horizon)
-        fork = ended.fork(episode, config.fork_share, rng)
-        self._games[index], self._positions[index] = fork or (OngoingGame(), self._game.start()[0])
-        return episode
+        surprises = ended.surprises(self._positions[index], config.value_horizon)
+        fork = ended.fork(surprises, config.fork_share, rng)
+        self._games[index], self._positions[index] = fork or (GameInPlay(), self._game.start()[0])
+        return ended.so_far()
 
 
 class RemoteActor:
     """An actor with a process to itself, on this machine or another."""
 
-    def __init__(
-        self,
-        game: Game,
-        config: Config,
-        factory: Factory | None,
-        device: str,
-        stream: tuple[int, ...],
-    ) -> None:
+    def __init__(self, packed_spec: bytes, device: str, stream: tuple[int, ...]) -> None:
+        """The spec comes pickled, since Ray's own pickler would not send the user's files along."""
         torch.set_num_threads(1)
-        self._actor = Actor(game, config, choose_device(device), stream, factory)
+        self._actor = Actor(pickle.loads(packed_spec), choose_device(device), stream)
         self._cpu_seconds = 0.0
 
     def play(self, weights: Weights | None) -> Report:

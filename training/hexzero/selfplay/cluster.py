@@ -7,10 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
-from hexenvs import Game
-from hexzero.config import Config
 from hexzero.errors import HexzeroError
-from hexzero.nn.adapter import Factory
 from hexzero.nn.network import Weights
 from hexzero.processes import ChildDiedError
 from hexzero.selfplay.actor import RemoteActor, Report
@@ -59,12 +56,9 @@ def _knock(address: str) -> None:
 
 
 class RayWorker:
-    def __init__(
-        self, game: Game, config: Config, factory: Factory | None, stream: tuple[int, ...]
-    ) -> None:
-        actors = ray.remote(num_cpus=1, num_gpus=config.ray.gpus)(RemoteActor)
-        device = "cuda" if config.ray.gpus else "cpu"
-        self._actor: Any = actors.remote(game, config, factory, device, stream)
+    def __init__(self, packed_spec: bytes, gpus: float, stream: tuple[int, ...]) -> None:
+        actors = ray.remote(num_cpus=1, num_gpus=gpus)(RemoteActor)
+        self._actor: Any = actors.remote(packed_spec, "cuda" if gpus else "cpu", stream)
 
     def play(self, weights: Weights | None) -> Report:
         try:

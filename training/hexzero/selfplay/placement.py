@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from hexzero.config import MAX_SIMULATIONS, Config
 from hexzero.machine import available_cores
 
 _MAX_LEARNER_THREADS = 4  # beyond this, the GIL gives back what the threads gain
+_SERIAL_SHARE = 0.2  # of a gradient step: drawing the batch, and the optimiser
+_FEWEST_GAMES = 2
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class Placement:
     processes: int = 0
     ray_actors: int = 0
     learner_threads: int = 1
+    learner_on_gpu: bool = False
 
     @property
     def workers(self) -> int:
@@ -23,16 +27,37 @@ class Placement:
 
 
 def place(workers: int | None, device_type: str, cluster_room: int | None = None) -> Placement:
+    on_gpu = device_type != "cpu"
     if cluster_room is not None:
         workers = workers or cluster_room
         threads = _learner_threads(min(workers, available_cores()), device_type)
-        return Placement(ray_actors=workers, learner_threads=threads)
+        return Placement(ray_actors=workers, learner_threads=threads, learner_on_gpu=on_gpu)
     workers = workers or available_cores()
     if device_type == "cuda":
-        return Placement(threads=workers)
+        return Placement(threads=workers, learner_on_gpu=True)
     # Learning takes about half of a CPU run. Those cores play while it has nothing to learn.
     threads = _learner_threads(workers, device_type)
-    return Placement(inline=threads, processes=workers - threads, learner_threads=threads)
+    return Placement(
+        inline=threads, processes=workers - threads, learner_threads=threads, learner_on_gpu=on_gpu
+    )
+
+
+def spend_spare_cores(config: Config, placement: Placement) -> Config:
+    """The actors' config: dearer and better samples, at the rate that the learner can take.
+
+    One learner thread keeps up with about one actor. Each actor plays fewer games in proportion,
+    so that a game still ends as soon, and meets as many new weights, as on a small machine.
+    """
+    threads = _MAX_LEARNER_THREADS if placement.learner_on_gpu else placement.learner_threads
+    fed = threads / (1 + _SERIAL_SHARE * (threads - 1))
+    factor = int((placement.processes + placement.ray_actors) / fed)
+    if factor < 2 or not config.selfplay.use_spare_cores:
+        return config
+    simulations = min(config.search.simulations * factor, MAX_SIMULATIONS)
+    games = min(config.selfplay.games, max(_FEWEST_GAMES, config.selfplay.games // factor))
+    search = config.search.model_copy(update={"simulations": simulations})
+    selfplay = config.selfplay.model_copy(update={"games": games})
+    return config.model_copy(update={"search": search, "selfplay": selfplay})
 
 
 def _learner_threads(cores: int, device_type: str) -> int:

@@ -4,20 +4,17 @@ import logging
 import queue
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
 from typing import Protocol
 
 import torch
 
-from hexenvs import Game
-from hexzero.config import Config
 from hexzero.errors import HexzeroError, StopRequested
-from hexzero.nn.custom import factory_for
 from hexzero.nn.network import Weights
-from hexzero.processes import Child, ChildDiedError
-from hexzero.selfplay.actor import REPORT_SECONDS, Actor, RemoteActor, Report
+from hexzero.processes import Child, ChildDiedError, pack
+from hexzero.selfplay.actor import REPORT_SECONDS, Actor, ActorSpec, RemoteActor, Report
 from hexzero.selfplay.placement import Placement
 
 _log = logging.getLogger(__name__)
@@ -37,8 +34,8 @@ class Worker(Protocol):
 
 
 class ProcessWorker(Child):
-    def __init__(self, *actor_arguments: object) -> None:
-        super().__init__(RemoteActor, *actor_arguments)
+    def __init__(self, packed_spec: bytes, stream: Stream) -> None:
+        super().__init__(RemoteActor, packed_spec, "cpu", stream)
 
     def play(self, weights: Weights | None) -> Report:
         report: Report = self.call("play", weights)
@@ -46,9 +43,9 @@ class ProcessWorker(Child):
 
 
 class _ThreadWorker:
-    def __init__(self, game: Game, config: Config, device: torch.device, stream: Stream) -> None:
+    def __init__(self, spec: ActorSpec, device: torch.device, stream: Stream) -> None:
         self._closed = threading.Event()
-        self._actor = Actor(game, config, device, stream, None, self._closed.is_set)
+        self._actor = Actor(spec, device, stream, self._closed.is_set)
 
     def play(self, weights: Weights | None) -> Report:
         if weights is not None:
@@ -65,36 +62,29 @@ class Pool:
 
     def __init__(
         self,
-        game: Game,
-        config: Config,
+        spec: ActorSpec,
         device: torch.device,
         placement: Placement,
-        weights: Weights,
         epoch: int,
-        should_stop: Callable[[], bool],
+        stop: Callable[[], bool] | None = None,
     ) -> None:
-        """`epoch` sets these workers' randomness apart from that of the run's earlier ones."""
-        factory = factory_for(config.network.module) if config.network.module else None
+        """Starts paused. `epoch` sets these workers' randomness apart from that of earlier ones."""
         streams = [(0,), *((index, epoch) for index in range(1, placement.inline))]
-        self.inline = [
-            Actor(game, config, device, stream, factory, should_stop)
-            for stream in streams[: placement.inline]
-        ]
+        self.inline = [Actor(spec, device, stream, stop) for stream in streams[: placement.inline]]
         self._inline_threads = ThreadPoolExecutor(max(1, placement.inline))
         self._reports: queue.Queue[Report | Exception] = queue.Queue()
         self._wanted = threading.Event()
-        self._wanted.set()
         self._lock = threading.Lock()  # no worker starts once the pool has closed
         self._closed = False
         self._workers: dict[int, Worker] = {}
-        self.publish(weights)
+        packed = pack(spec) if placement.processes or placement.ray_actors else b""
         starters: list[Callable[[Stream], Worker]] = []
-        starters += [partial(_ThreadWorker, game, config, device)] * placement.threads
-        starters += [partial(ProcessWorker, game, config, factory, "cpu")] * placement.processes
+        starters += [partial(_ThreadWorker, spec, device)] * placement.threads
+        starters += [partial(ProcessWorker, packed)] * placement.processes
         if placement.ray_actors:
             from hexzero.selfplay.cluster import RayWorker
 
-            starters += [partial(RayWorker, game, config, factory)] * placement.ray_actors
+            starters += [partial(RayWorker, packed, spec.config.ray.gpus)] * placement.ray_actors
         self._feeders = [
             threading.Thread(target=self._feed, args=(index, epoch, start), daemon=True)
             for index, start in enumerate(starters, start=placement.inline + 1)
@@ -124,9 +114,14 @@ class Pool:
             if isinstance(arrival, Exception):
                 raise arrival
             reports.append(arrival)
-        if idle:
-            spread = self._inline_threads.map if len(self.inline) > 1 else map
-            reports += filter(None, spread(_play_unless_stopped, self.inline))
+        if idle and len(self.inline) > 1:
+            moves = [
+                self._inline_threads.submit(_play_unless_stopped, each) for each in self.inline
+            ]
+            wait(moves)  # so that no actor is in mid-move if one of them raises
+            reports += filter(None, (move.result() for move in moves))
+        elif idle:
+            reports += filter(None, map(_play_unless_stopped, self.inline))
         return reports
 
     def close(self) -> None:
