@@ -14,12 +14,13 @@ from hexenvs.game import Game
 from hexenvs.interface import game_of
 from hexenvs.records.abstract_play import from_abstract_play
 from hexenvs.records.record import GameRecord
-from hexenvs.records.typed import record_of, split_moves
+from hexenvs.records.typed import COMMENT, moves_of, record_of, split_words
 
 MAX_BYTES = 32 << 20
 MAX_TYPED_CHARACTERS = 1 << 20
 _MAX_STRAYS = 100
-_BETWEEN_RECORDS = re.compile(r"(?:[\s,\]\ufeff]|\[(?!\[))*+")
+_STARTS_JSON = re.compile(rf"(?:\s|{COMMENT})*+[{{\[]")
+_BETWEEN_RECORDS = re.compile(rf"(?:[\s,\]\ufeff]|\[(?!\[)|{COMMENT})*+")
 _NEXT_RECORD = re.compile(r'^\{|\{\s*"(?:header|version)"|\Z', re.MULTILINE)
 
 
@@ -77,13 +78,14 @@ def split_records(
 ) -> list[Callable[[], GameRecord]]:
     """For each game of a file, a function that checks and returns it, or raises a ValueError."""
     text, rules = _text_of(content), None if game is None else game_of(game, {})
-    if not text.lstrip().startswith(("{", "[")):
+    if not _STARTS_JSON.match(text):
         if len(text) > MAX_TYPED_CHARACTERS:
             raise ValueError("it is over the limit of 1 MiB for a move list")
-        if not (moves := split_moves(text)):
-            raise ValueError("it holds no moves")
-        if rules is None:
+        words = split_words(text)
+        if words and rules is None:
             raise ValueError("a move list does not say which game it is; name one with --game")
+        if rules is None or not (moves := moves_of(rules, words)):
+            raise ValueError("it holds no moves")
         return [lambda: replace(record_of(rules, moves), number=1)]
     readers: list[Callable[[], GameRecord]] = []
     strays = 0
@@ -119,9 +121,14 @@ def _read_json(number: int, value: Any) -> GameRecord:
     return replace(record, number=number)
 
 
+def _number(text: str) -> float:
+    """Data frames write a 5 back as 5.0."""
+    return int(value) if (value := float(text)).is_integer() else value
+
+
 def _json_values(text: str) -> Iterator[Any]:
     """Values one after another or in lists, and the error in place of each that is torn."""
-    decoder, place = json.JSONDecoder(), 0
+    decoder, place = json.JSONDecoder(parse_float=_number), 0
     while (place := _BETWEEN_RECORDS.match(text, place).end()) < len(text):  # type: ignore[union-attr]
         try:
             value, place = decoder.raw_decode(text, place)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_BYTE, Array
@@ -64,7 +65,8 @@ class GameRecord:
         """A result is needed only for a game that ended early. One by the rules is checked."""
         if not isinstance(game, Game):
             raise TypeError(f"a record's game is a Game, as from make_game, not {game!r}")
-        if isinstance(players, str) or not all(isinstance(name, str) for name in players):
+        is_list = isinstance(players, Sequence | np.ndarray) and not isinstance(players, str)
+        if not (is_list and all(isinstance(name, str) for name in players)):
             raise TypeError(f"players are two names, not {players!r}")
         if len(players) != 2:
             raise ValueError(f"a game has 2 players, not {len(players)}")

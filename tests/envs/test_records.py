@@ -4,6 +4,7 @@ import pytest
 
 import hexenvs
 from envs.test_reference_games import DATA
+from hexenvs.games.hex.game import Hex
 from hexenvs.records import MAX_BYTES, GameRecord, SkippedGameWarning, parse_records, read_records
 
 TRIANGLOS = ("a1", "k6", "a2", "k5", "c7", "i2", "a2>a3,a1>c3", "k5>k4,k6>i6")
@@ -39,6 +40,25 @@ def test_a_typed_tritt_game_can_end_in_an_agreed_draw():
     (record,) = parse_records("a3 - a1, c1\N{EN DASH}c3, a2>a3, Draw", hexenvs.make_game("tritt"))
     assert record.moves == ("a1-a3", "c1-c3", "a2>a3")
     assert parse_records(record.to_line())[0].outcome == "drawn by agreement"
+
+
+class Numbered(Hex):
+    """Writes a move as its cell's number, or as a shift."""
+
+    prefix = ""
+
+    def write_move(self, position, plane, cell):
+        return f"{self.prefix}{cell}"
+
+    def read_move(self, position, text):
+        return 0, int(text.removeprefix(self.prefix))
+
+
+def test_typed_moves_that_look_like_move_numbers_or_halves_of_a_move():
+    game = Numbered()
+    assert parse_records("1. 4 1\n2.2 7", game)[0].actions == (4, 1, 2, 7)
+    game.prefix = "x>"
+    assert parse_records("1 x>4, x>1", game)[0].actions == (4, 1)
 
 
 def abstract_play(variants, moves, **header):
@@ -139,6 +159,19 @@ def test_files_saved_on_windows(encoding):
     text = '{"game": "hex", "moves": ["a1"], "players": ["Noé", ""]}\r\n'
     records = parse_records(text.encode(encoding) * 2)  # joined, each with its own mark
     assert [record.players[0] for record in records] == ["Noé", "Noé"]
+
+
+@pytest.mark.parametrize("frame", ["# mine\n{}", "// mine\n{} // good", "```json\n{}\n```\n"])
+def test_comments_and_code_fences_are_passed_over(frame):
+    for text in ("a1", line(moves=["a1"], players=["#1", "//"])):
+        (record,) = parse_records(frame.format(text), "hex", strict=True)
+        assert record.moves == ("a1",)
+
+
+def test_whole_numbers_as_a_data_frame_writes_them():
+    result = {"winner": 1.0, "reason": "timeout"}
+    (record,) = parse_records(line(version=1.0, options={"size": 5.0}, result=result))
+    assert (record.game.options["size"], record.outcome) == (5, "seat 1 won by timeout")
 
 
 def test_a_game_that_is_over_goes_no_further():
