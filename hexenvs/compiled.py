@@ -27,6 +27,7 @@ SEAT_BYTE, RESULT_BYTE = 0, 1
 ONGOING, SEAT_0_WON, SEAT_1_WON, DRAWN = 0, 1, 2, 3
 REWARDS = np.array([[0, 0], [1, -1], [-1, 1], [0, 0]], np.float32)
 """What each result pays seats 0 and 1."""
+REWARDS.flags.writeable = False
 
 NOBODY = 2
 """Stands where a seat would, such as the owner of an empty cell."""

@@ -18,6 +18,8 @@ def headline(position: Array) -> str:
 
 def draw_cells(board: Board, glyphs: Sequence[str]) -> str:
     """Each row between the names of its first and last cells."""
+    if len(glyphs) != board.cells:
+        raise ValueError(f"the board has {board.cells} cells, not {len(glyphs)}")
     rows, columns = board.coordinates.T
     indents = columns * _CELL_WIDTH + rows * int(_CELL_WIDTH * board.grid.shear)
     indents -= indents.min()
@@ -32,6 +34,7 @@ def draw_cells(board: Board, glyphs: Sequence[str]) -> str:
 
 
 def draw_text(game: Game, position: Array) -> str:
+    position = game.check_position(position)[0]
     fields = game.fields(position)
     lines = [draw_cells(game.board, game.glyphs(fields))]
     seats = (f"seat {seat} is {name}" for seat, (name, _) in enumerate(game.seats(fields)))

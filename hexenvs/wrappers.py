@@ -32,6 +32,8 @@ class MaskInObservation(gymnasium.Wrapper[Any, Any, Any, Any]):
         )
 
     def _joined(self, observation: Any, info: dict[str, Any]) -> dict[str, Any]:
+        if "action_mask" not in info:
+            raise ValueError(f"{self.env} gives no action_mask in its info")
         return dict(zip(self._keys, (observation, info.pop("action_mask") != 0), strict=True))
 
     def reset(
@@ -53,7 +55,11 @@ class FlatObservations(gymnasium.vector.VectorWrapper):
 
     def __init__(self, env: gymnasium.vector.VectorEnv[Any, Any, Any]) -> None:
         super().__init__(env)
-        self.single_observation_space = spaces.flatten_space(env.single_observation_space)
+        if not isinstance(space := env.single_observation_space, spaces.Box):
+            raise TypeError(
+                f"expected observations that are planes alone, not {type(space).__name__}"
+            )
+        self.single_observation_space = spaces.flatten_space(space)
         self.observation_space = batch_space(self.single_observation_space, env.num_envs)
 
     def reset(

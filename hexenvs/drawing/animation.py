@@ -13,17 +13,24 @@ MAX_GIF_MOVES = 1000
 _FRAME_MILLISECONDS, _LAST_FRAME_MILLISECONDS = 600, 3000
 
 
+def _checked(record: GameRecord) -> GameRecord:
+    if not isinstance(record, GameRecord):
+        raise TypeError(f"expected one GameRecord, not {type(record).__name__}")
+    return record
+
+
 def frame(record: GameRecord, positions: Array, step: int) -> Canvas:
     """The board after `step` moves."""
-    if not 0 <= whole_number("step", step) <= len(record.actions):
-        raise ValueError(f"step must be from 0 to {len(record.actions)}, not {step}")
+    final = min(len(_checked(record).actions), len(positions) - 1)
+    if not 0 <= whole_number("step", step) <= final:
+        raise ValueError(f"step must be from 0 to {final}, not {step}")
     last = (positions[step - 1], record.actions[step - 1]) if step else None
     ended = record.outcome if record.result and step == len(record.actions) else None
     return paint(record.game, positions[step], last, ended)
 
 
 def frame_svg(record: GameRecord, step: int) -> Svg:
-    return to_svg(frame(record, record.positions(), step))
+    return to_svg(frame(record, _checked(record).positions(), step))
 
 
 def to_gif(record: GameRecord) -> bytes:
@@ -32,7 +39,7 @@ def to_gif(record: GameRecord) -> bytes:
 
     from hexenvs.drawing.raster import to_pixels
 
-    if len(record.actions) > MAX_GIF_MOVES:
+    if len(_checked(record).actions) > MAX_GIF_MOVES:
         raise ValueError(f"a GIF holds at most {MAX_GIF_MOVES} moves, not {len(record.actions)}")
     positions, gif = record.positions(), io.BytesIO()
     images = (

@@ -10,6 +10,8 @@ def random_actions(masks: Array, rng: np.random.Generator) -> Array:
     masks = np.asarray(masks)
     if masks.ndim != 2 or masks.dtype.kind not in "biuf":
         raise ValueError(f"masks must be numbers of shape (N, A), not {masks.dtype} {masks.shape}")
+    if masks.dtype.kind == "f" and not (masks >= 0).all():
+        raise ValueError("masks are 1 for a legal action and 0 for another, not negative or NaN")
     legal = np.ascontiguousarray(masks != 0).view(np.int8)
     if not (counts := count_legal(legal)).all():
         raise ValueError(f"mask {counts.argmin()} has no legal action")

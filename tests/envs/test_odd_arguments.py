@@ -18,6 +18,7 @@ from envs.variants import NAMES, every_name
 from hexenvs.kernels import positions_of, random_actions
 from hexenvs.pictures import draw_text, frame_svg
 from hexenvs.records import GameRecord, parse_records
+from hexenvs.wrappers import FlatObservations, MaskInObservation
 
 JUNK = [
     *(2.5, float("nan"), 1j, "", "\0", "junk", b"a1", {"a1"}, {1: 2}, object(), int, ...),
@@ -138,7 +139,7 @@ def test_positions_mean_the_same_in_any_layout(name, layout, seed):
 
 @every_name
 def test_junk_is_refused_wherever_it_goes(name):
-    game, moves, _ = opening(name)
+    game, moves, row = opening(name)
     env, batch, env_id = hexenvs.env(game), hexenvs.vector_env(game, 2), hexenvs.gymnasium_id(name)
     single, singles = gymnasium.make(env_id, size=4), gymnasium.make_vec(env_id, 2, size=4)
     singles.reset()
@@ -162,6 +163,7 @@ def test_junk_is_refused_wherever_it_goes(name):
         lambda x: singles.reset(options={"reset_mask": x}),
         lambda x: gymnasium.make(env_id, seat=x),
         lambda x: gymnasium.make_vec(env_id, autoreset_mode=x),
+        lambda x: frame_svg(x, 0),
         lambda x: GameRecord.of(x, moves),
         lambda x: GameRecord.of(game, moves, result=x),
     ]
@@ -169,6 +171,7 @@ def test_junk_is_refused_wherever_it_goes(name):
     for index, call in enumerate(calls):
         for value in JUNK + foreign * (call is not positions_of):
             assert refusal_or(call, value) is None, (index, value)
+    assert refusal_or(draw_text, game, np.full_like(row, 200)) is None
     assert_equal(env.position, game.start()[0])
     assert_equal(batch.positions, game.start(2))
 
@@ -206,6 +209,19 @@ def test_a_start_in_the_place_of_a_seed_is_not_ignored():
         for start in ({"moves": ["a1"]}, ["a1"], [[3]], env.get_position()):
             with pytest.raises(TypeError, match="first argument is a seed"):
                 reset(start)
+
+
+def test_a_mask_to_add_to_logits_is_not_read_the_wrong_way_round():
+    with pytest.raises(ValueError, match="not negative or NaN"):
+        random_actions(np.array([[0, -np.inf]]), np.random.default_rng(0))
+
+
+def test_wrappers_refuse_what_they_cannot_wrap():
+    with pytest.raises(ValueError, match="gives no action_mask"):
+        MaskInObservation(MaskInObservation(gymnasium.make("hexenvs/Hex-v0"))).reset()
+    batch = gymnasium.make_vec("hexenvs/Hex-v0", 1, "sync", wrappers=[MaskInObservation])
+    with pytest.raises(TypeError, match="planes alone, not Dict"):
+        FlatObservations(batch)
 
 
 def test_a_misspelt_reset_option_is_not_ignored():
