@@ -39,11 +39,12 @@ def _element(shape: Shape) -> str:
             return f"<text {_place(at, 'x', 'y')} {style}>{escape(text)}</text>"
 
 
-def to_svg(canvas: Canvas) -> Svg:
-    width, height = _pixels(canvas.width), _pixels(canvas.height)
+def to_svg(canvas: Canvas, box: tuple[float, float, float, float] | None = None) -> Svg:
+    """`box` is the left, top, width and height of the part to show."""
+    left, top, width, height = map(_pixels, box or (0, 0, canvas.width, canvas.height))
     return Svg(
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="sans-serif" stroke-linecap="round">'
-        f'<rect width="100%" height="100%" fill="{PAPER}"/>'
+        f'viewBox="{left} {top} {width} {height}" font-family="sans-serif" stroke-linecap="round">'
+        f'<rect x="{left}" y="{top}" width="{width}" height="{height}" fill="{PAPER}"/>'
         f"{''.join(map(_element, canvas.shapes))}</svg>"
     )
