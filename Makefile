@@ -18,6 +18,7 @@ test: $(VENV)/.test-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	$(BIN)/python tests/page/chromium.py
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -rs
 
 # These libraries' pins conflict with ours and with each other's, so each has its own environment.

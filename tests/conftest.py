@@ -1,6 +1,9 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+from page.chromium import ADVICE
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -16,3 +19,19 @@ settings.load_profile("seeded")
 
 # Loaded after the lines above, because torch reads its thread count on import.
 pytest_plugins = ["run_fixtures"]
+
+
+@pytest.fixture(autouse=True)
+def state_folder(tmp_path_factory, monkeypatch):
+    """Where `hexzero play` keeps games, in place of the user's own."""
+    home = tmp_path_factory.mktemp("state")
+    for variable in ("XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(variable, str(home))
+    return home / "hexzero"
+
+
+def pytest_terminal_summary(terminalreporter):
+    skips = [str(report.longrepr) for report in terminalreporter.stats.get("skipped", ())]
+    if count := sum("no browser" in reason for reason in skips):
+        message = f"THE PLAY PAGE WAS NOT TESTED: {count} tests were skipped for want of a browser."
+        terminalreporter.write_line(f"{message} {ADVICE}", red=True, bold=True)

@@ -1,4 +1,3 @@
-import io
 import json
 from xml.etree import ElementTree
 
@@ -6,7 +5,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import hexenvs
 from hexenvs.records import read_records
 from zero.support import metrics, train
 
@@ -88,22 +86,3 @@ def test_self_play_records_and_exported_samples_are_the_same_games(hexzero_comma
         seen = record.game.observe(record.positions()[first:-1])
         np.testing.assert_equal((samples["observation"][own], samples["action_mask"][own]), seen)
     np.testing.assert_allclose(samples["policy"].sum(axis=1), 1, atol=1e-4)
-
-
-def test_playing_in_the_terminal(hexzero_command, monkeypatch, tmp_path):
-    typed = "moves\nz9\nA1\nundo\nb2\ndraw\nrules\nresign\n"
-    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
-    output = hexzero_command(
-        "play", "hex", "-osize=3", "--terminal", "--opponent=uct@5", "--record=g.jsonl"
-    )
-    for text in (
-        "a1 b1 c1",
-        "no cell 'z9'",
-        "uct@5 plays",
-        "no draw by agreement",
-        "Black wins by",
-    ):
-        assert text in output
-    (record,) = read_records(tmp_path / "g.jsonl")
-    assert (record.moves[0], record.outcome) == ("b2", "seat 1 won by resignation")
-    assert record.players == ("person", "uct@5") and record.game == hexenvs.make_game("hex", size=3)

@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from hexenvs.records import GameRecord
-from hexzero.agents.players import load_agent, shared_game, strongest_at_hand
-from hexzero.cli.shared import Options, require_new
+from hexzero.agents.players import load_agent, shared_game, source_of, strongest_at_hand
+from hexzero.cli.shared import Options, command_line, require_new
 from hexzero.config import parse_assignments
 from hexzero.errors import HexzeroError
-from hexzero.play.terminal import play_in_terminal
-from hexzero.storage import write_atomically
+from hexzero.play.opponents import PERSON
+from hexzero.play.terminal import Scribe, play_in_terminal
+from hexzero.storage import user_path
 
 
 def command(
@@ -30,20 +30,21 @@ def command(
     record: Annotated[
         Path | None, typer.Option(help="With --terminal, a new file to save to.")
     ] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 0,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="0 takes the last one, or any free one.")
+    ] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
 ) -> None:
     """Play on a local page, or in the terminal."""
-    machines = [player for player in opponent or () if player != "person"]
-    rules = shared_game(machines, game, parse_assignments(option or ()), fallback="tritium")
-    first = opponent[0] if opponent else strongest_at_hand(rules)
-    agent = None if first == "person" else load_agent(first, game=rules)
     if record and not terminal:
         raise HexzeroError("--record goes with --terminal; the page has a Save button")
-
-    def save(so_far: GameRecord) -> None:
-        if record:
-            write_atomically(record, so_far.to_line().encode())
+    if terminal and len(opponent or ()) > 1:
+        raise HexzeroError("--terminal takes one --opponent; only the page offers a choice")
+    machines = [player for player in opponent or () if player != PERSON]
+    rules = shared_game(machines, game, parse_assignments(option or ()), fallback="tritium")
+    players = opponent or [strongest_at_hand(rules)]
+    require_new(record, map(source_of, machines))
+    agent = None if players[0] == PERSON else load_agent(players[0], game=rules)
 
     def announce(url: str) -> None:
         print(f"Play at {url} (Ctrl-C stops the server)", flush=True)
@@ -51,10 +52,15 @@ def command(
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
     if terminal:
-        require_new(record)
-        play_in_terminal(rules, agent, seat, save)
+        scribe = Scribe(record and user_path(record))
+        try:
+            play_in_terminal(rules, agent, seat, scribe)
+        finally:
+            if scribe.written and not record:
+                words = ["play", *(f"--opponent={player}" for player in machines), rules.id]
+                print(f"\nThe game is kept under 'Your games' in: {command_line(*words)}")
     else:
         from hexzero.play.server import serve
-        from hexzero.play.table import Table
+        from hexzero.play.study import Study
 
-        serve(Table(rules, opponent or [first], seat), port, announce)
+        serve(Study(rules, players, seat, command_line), port, announce)

@@ -1,46 +1,90 @@
 """A game by typed moves."""
 
+import logging
 from collections.abc import Callable
+from pathlib import Path
 
 from hexenvs import Game
 from hexenvs.kernels import SEAT_BYTE
 from hexenvs.pictures import draw_text
 from hexenvs.records import GameRecord, Result
 from hexzero.agents.agent import Agent
-from hexzero.play.etiquette import accepts_draw, choose_move
+from hexzero.errors import HexzeroError
+from hexzero.play.decisions import accepts_draw, choose_move
+from hexzero.play.library import keep_record
+from hexzero.play.opponents import PERSON
+from hexzero.play.wording import describe_last_turn, ending_reasons, headline, name_sides
+from hexzero.storage import write_atomically
 
+_log = logging.getLogger(__name__)
 _HELP = "Type a move, or one of: moves, undo, resign, draw, rules, quit."
+
+
+class Scribe:
+    """Writes the game down after each move, so that no way of leaving can lose it."""
+
+    def __init__(self, file: Path | None) -> None:
+        """With no file, the game goes among those that the page lists."""
+        self._file = file
+        self.written: Path | None = None
+        self._line, self._has_failed = "", False
+
+    def __call__(self, record: GameRecord) -> None:
+        if record.to_line() == self._line or not (self._file or self.written or record.moves):
+            return
+        try:
+            if self._file:
+                write_atomically(self._file, record.to_line().encode())
+            self.written = self._file or keep_record(record, replaces=self.written)
+            self._line, self._has_failed = record.to_line(), False
+        except HexzeroError as error:  # the game can go on, and the disk may have room later
+            if not self._has_failed:
+                _log.warning("the game is not being saved: %s", error)
+            self._has_failed = True
 
 
 def play_in_terminal(
     game: Game, opponent: Agent | None, seat: int, on_change: Callable[[GameRecord], None]
 ) -> None:
     """With no opponent, two people share the keyboard."""
-    names = ["person", opponent.name if opponent else "person"][:: 1 - 2 * seat]
+    names = [PERSON, opponent.name if opponent else PERSON][:: 1 - 2 * seat]
     record, shown = GameRecord.of(game, [], names), None
     turns: list[GameRecord] = []
     print(_HELP)
     while record.result is None:
         position = record.positions()[-1]
+        sides = game.side_names(game.fields(position))
         if opponent and position[SEAT_BYTE] != seat:
             record = record.after(choose_move(opponent, record))
             print(f"{opponent.name} plays {record.moves[-1]}")
         else:
             if shown is not record:
-                print(f"\n{draw_text(game, position)}")
+                _show(record)
                 shown = record
             try:
-                text = input(f"seat {position[SEAT_BYTE]}> ").strip()
+                text = input(f"{sides[position[SEAT_BYTE]]}> ").strip()
             except EOFError:
                 return
+            except UnicodeDecodeError:
+                print("That is not text in this terminal's encoding.")
+                continue
             if text.lower() == "quit":
                 return
             try:
                 record = _obey(text, record, turns, opponent, 1 - seat)
             except ValueError as error:
-                print(error)
+                print(name_sides(str(error), sides))
         on_change(record)
-    print(f"\n{draw_text(game, record.positions()[-1])}\nResult: {record.outcome}")
+    _show(record)
+    final = record.positions()[-1]
+    print(*ending_reasons(record, final), sep="\n")
+    print(f"Game over: {headline(record, final)}.\nResult: {record.outcome}")
+
+
+def _show(record: GameRecord) -> None:
+    game, positions = record.game, record.positions()
+    print(describe_last_turn(game, positions, record.actions))
+    print(f"\n{draw_text(game, positions[-1])}")
 
 
 def _obey(
@@ -62,6 +106,8 @@ def _obey(
         case "resign":
             return record.conceded("resignation")
         case "draw":
+            if not game.draw_by_agreement:
+                raise ValueError(f"{game.title} has no draw by agreement")
             agreed = Result(winner=None, reason="agreement")
             drawn = GameRecord.of(game, record.actions, record.players, agreed)
             if opponent and not accepts_draw(opponent, record, its_seat):

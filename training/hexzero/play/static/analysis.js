@@ -1,58 +1,66 @@
-// The best moves, the evaluation over the game, and predicted ownership.
+// The best moves in the position that is shown, and who is predicted to own each cell.
 
-import { element, svgElement } from "./board.js";
+import { badge, lineButtons, percent, points } from "./advice.js";
+import { showInsights } from "./board.js";
+import { byId, element, refill, svgElement } from "./dom.js";
+import { ask, complain } from "./requests.js";
 
-const byId = (id) => document.getElementById(id);
-const [WIDTH, HEIGHT] = [300, 80];
+let wanted = null;
+let working = false;
 
-export function clearAnalysis() {
-  byId("verdict").textContent = "Thinking…";
-  byId("best").replaceChildren();
-  byId("insights")?.replaceChildren();
+export function stopAnalysis(reason = "") {
+  wanted = null;
+  byId("verdict").textContent = reason;
+  byId("best").classList.add("stale");
+  if (reason) refill(byId("best"), []);
+  showInsights([]);
 }
 
-export function showAnalysis(view, { analyst, best, ownership, steps, values }) {
-  const [[first], [second]] = view.colours;
-  const chance = Math.round(50 * (1 + values.at(-1)));
-  byId("verdict").textContent = `${analyst}: ${first} ${chance}%, ${second} ${100 - chance}%`;
-  byId("best").replaceChildren(
-    ...best.map(({ move, share }) =>
-      element("li", { textContent: `${move} (${Math.round(100 * share)}% of the policy)` }),
-    ),
-  );
+// Stepping quickly through a game leaves one search at work, and only the last position waiting.
+export async function analyse(game, view, explore, retry) {
+  stopAnalysis();
+  byId("verdict").textContent = "Searching…";
+  wanted = { place: game.place, before: game.moves.slice(0, game.step), view };
+  if (working) return;
+  working = true;
+  while (wanted) {
+    const asked = wanted;
+    try {
+      const answer = await ask("candidates", asked.place);
+      if (asked === wanted) show(asked, answer, explore);
+    } catch (error) {
+      if (asked === wanted) {
+        stopAnalysis("The analysis failed.");
+        complain(error.message, retry);
+      }
+    }
+    if (asked === wanted) wanted = null;
+  }
+  working = false;
+}
 
-  const across = WIDTH / Math.max(1, steps.at(-1));
-  const points = values.map((value, index) => [steps[index] * across, (HEIGHT / 2) * (1 - 0.95 * value)]);
-  byId("curve").replaceChildren(
-    svgElement("line", { x2: WIDTH, y1: HEIGHT / 2, y2: HEIGHT / 2, stroke: "#c4bca8" }),
-    svgElement("text", { x: 3, y: 11, "font-size": 9, fill: "#6f6857" }, `${first} ahead`),
-    svgElement("text", { x: 3, y: HEIGHT - 4, "font-size": 9, fill: "#6f6857" }, `${second} ahead`),
-    svgElement("polyline", { points: points.join(" "), fill: "none", stroke: "#0060a0", "stroke-width": 1.5 }),
-  );
+function show({ view, before }, { analyst, caveat, moves, ownership }, explore) {
+  const side = view.sides[view.toMove].name;
+  const scored = moves[0].score !== null;
+  byId("verdict").textContent = `${side}'s winning chance${scored ? " and expected lead in points" : ""} after each:`;
+  const items = moves.map(({ move, chance, score, line }, rank) => {
+    const [first, ...rest] = lineButtons(rank, before, line, explore);
+    const worth = [element("b", { className: "chance" }, percent(chance))];
+    if (scored) worth.push(element("span", { className: "score" }, points(score)));
+    first.ariaLabel = `Try ${move}`;
+    return element("li", {}, element("div", { className: "worth" }, first, ...worth), element("div", { className: "line" }, ...rest));
+  });
+  refill(byId("best"), items, () => byId("analyse").focus({ preventScroll: true }));
+  byId("best").classList.remove("stale");
+  const squaresNote = ownership ? "Squares on the board predict who ends up with each cell." : "";
+  byId("analyst").textContent = [`By ${analyst}.`, squaresNote, caveat ?? ""].join(" ");
 
-  byId("ownership-note").hidden = !ownership;
   const squares = (ownership ?? []).map((owner, cell) => {
-    const side = 0.26 * view.unit * Math.abs(owner);
+    const size = 0.5 * view.radius * Math.abs(owner);
     const { x, y } = view.cells[cell];
-    return svgElement("rect", {
-      x: x - side / 2,
-      y: y + 0.33 * view.unit - side / 2,
-      width: side,
-      height: side,
-      fill: view.colours[owner > 0 ? 0 : 1][1],
-      stroke: "#888",
-      "stroke-width": 0.7,
-    });
+    const box = { x: x - size / 2, y: y + 0.62 * view.radius - size / 2, width: size, height: size };
+    return svgElement("rect", { ...box, class: "owner", fill: view.sides[owner > 0 ? 0 : 1].colour });
   });
-  const badges = best.map(({ cell }, rank) => {
-    const badge = svgElement("g", {});
-    if (cell === null) return badge;
-    const { x, y } = view.cells[cell];
-    badge.append(
-      svgElement("circle", { cx: x, cy: y, r: 0.22 * view.unit, fill: "#f0e442", stroke: "#1c1c1c" }),
-      svgElement("text", { x, y, dy: ".35em", "text-anchor": "middle", "font-size": 0.3 * view.unit }, rank + 1),
-    );
-    return badge;
-  });
-  byId("insights").replaceChildren(...squares, ...badges.reverse());
+  const badges = moves.map(({ cells }, rank) => badge(view, cells, rank + 1, rank ? "" : "better"));
+  showInsights([...squares, ...badges.reverse()]);
 }

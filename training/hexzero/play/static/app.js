@@ -1,161 +1,316 @@
-// The page holds the game as a record, and sends it whole with every request.
+// The page holds the game, and sends it whole with every request. The server checks every move.
 
-import { clearAnalysis, showAnalysis } from "./analysis.js";
-import { element, showBoard } from "./board.js";
+import { analyse, stopAnalysis } from "./analysis.js";
+import { focusBoard, lockBoard, showBoard } from "./board.js";
+import { showCurve } from "./curve.js";
+import { byId, element, enable, paragraphs, swatch } from "./dom.js";
+import { load, save } from "./files.js";
+import { Game, PERSON } from "./game.js";
+import { showGuide } from "./guide.js";
+import { gameToResume, keep, readLibrary, rememberShown, sendWaiting, showLibrary } from "./library.js";
+import { showMoves } from "./moves.js";
+import { ask, askPatiently, clearTrouble, complain } from "./requests.js";
+import { Review } from "./review.js";
+import { chosenGame, chosenPlayers, makeSetup, showSetup } from "./setup.js";
 
-const byId = (id) => document.getElementById(id);
-const PERSON = "person";
-const MAX_FILE_BYTES = 200_000;
+const review = new Review();
+let menu, launch, game, view;
+let [analysing, reviewing] = [false, false];
+let [latest, drawn] = [0, 0]; // the numbers of the last request for a position, and of the last one drawn
+let thinkingAbout = null; // the record that the opponent has been asked to move in
+let setupIsStale = true;
 
-const { games, first } = await (await fetch("/api/setup")).json();
-let view, record, opponent, mySeat;
-let latest = 0; // answers to any earlier request are dropped
+const isMine = (seat) => !view.opponent || seat === view.seat;
+const opponentToMove = () => !game.record.result && !isMine(game.seats.at(-1));
+const lastOwnStep = () => game.seats.slice(0, -1).findLastIndex(isMine);
+const showBusy = () => (document.body.ariaBusy = drawn !== latest || thinkingAbout !== null);
 
-async function ask(question, fields) {
-  const body = JSON.stringify({ record, opponent, seat: 1 - mySeat, ...fields });
-  const headers = { "Content-Type": "application/json" };
-  const response = await fetch(`/api/${question}`, { method: "POST", headers, body });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
-}
-
-function complain(error) {
-  Object.assign(byId("error"), { textContent: error.message, hidden: false });
-}
-
-const isMine = (seat) => opponent === PERSON || seat === mySeat;
-const myTurn = () => !record.result && isMine(view.seats.at(-1));
-const lastOwnStep = () => view.seats.slice(0, -1).findLastIndex(isMine);
-
-// `adopt` changes who is playing, once the server has accepted the new game.
-async function update(question, fields, adopt = () => {}) {
+// Shows the game as it now stands, and has the opponent move if that is next.
+async function refresh() {
   const ticket = ++latest;
-  byId("error").hidden = true;
-  document.body.ariaBusy = true;
-  if (view) showBoard(view, [], play);
+  rememberShown(game);
+  lockBoard();
+  stopAnalysis();
+  showBusy();
   try {
-    for (let answer = await ask(question, fields); ticket === latest; answer = await ask("reply")) {
-      [view, record] = [answer, JSON.parse(answer.line)];
-      adopt();
-      if (record.result || myTurn()) break;
-      show();
-    }
-  } catch (error) {
-    if (ticket === latest) complain(error);
-  }
-  if (ticket !== latest) return;
-  document.body.ariaBusy = false;
-  if (view) {
+    const answer = await askPatiently("position", game.place, retry);
+    if (ticket !== latest) return;
+    clearTrouble();
+    adopt(answer);
+    if (opponentToMove()) askOpponent();
     show();
-    analyse();
+  } catch (error) {
+    if (ticket !== latest) return;
+    byId("status").textContent = "The game is paused.";
+    complain(error.message, retry);
   }
+  drawn = ticket;
+  showBusy();
+}
+
+function adopt(answer) {
+  const hasEnded = answer.record.result && !game.record.result;
+  [view, game.record, game.seats] = [answer, answer.record, answer.seats];
+  if (game.line) game.variations[game.line - 1].seats = answer.variationSeats;
+  if (hasEnded || game.line) keep(game, launch);
+  rememberShown(game);
+  if (setupIsStale) showSetup(view);
+  setupIsStale = false;
+}
+
+async function askOpponent() {
+  const [asked, record] = [game, JSON.stringify(game.record)];
+  if (thinkingAbout === record) return;
+  thinkingAbout = record;
+  let move, failure;
+  try {
+    move = JSON.parse((await askPatiently("reply", { record: game.record }, retry)).line).moves.at(-1);
+  } catch (error) {
+    failure = error;
+  }
+  if (thinkingAbout !== record) return;
+  thinkingAbout = null;
+  if (asked !== game || record !== JSON.stringify(game.record)) return refresh();
+  if (!failure) return change({ moves: [...game.record.moves, move] }, game.atEnd);
+  showStatus();
+  showBusy();
+  complain(`${view.opponent.name} could not move. ${failure.message}`, retry);
+}
+
+function retry() {
+  thinkingAbout = null;
+  sendWaiting();
+  refresh();
+}
+
+function change(fields, follow = true) {
+  game.rewrite(fields, follow);
+  thinkingAbout = null;
+  keep(game, launch);
+  refresh();
+}
+
+function goTo(step, line = game.line) {
+  game.goTo(step, line);
+  refresh();
+}
+
+function explore(moves, step) {
+  game.explore(moves, step);
+  refresh();
+}
+
+function play(move) {
+  const moves = [...game.moves.slice(0, game.step), move];
+  if (game.atEnd && !game.record.result) change({ moves });
+  else explore(moves);
+}
+
+// Puts another game on the board, once the server has accepted it. The one that was there stays kept.
+async function open(next) {
+  document.body.ariaBusy = true;
+  try {
+    next.record = (await askPatiently("position", next.place)).record;
+  } catch (error) {
+    showBusy();
+    return complain(error.message);
+  }
+  const left = game;
+  byId("kept-note").hidden = !left.unfinished;
+  byId("way-back").onclick = () => open(left);
+  [game, thinkingAbout, reviewing, setupIsStale] = [next, null, false, true];
+  if (game.id || game.unfinished) keep(game, launch);
+  const byKeyboard = document.activeElement.matches(":focus-visible");
+  await refresh();
+  scrollTo(0, 0);
+  if (byKeyboard) focusBoard();
+  else document.activeElement.blur();
 }
 
 function show() {
-  const game = games[record.game];
-  const [name] = view.colours[view.seats.at(-1)];
-  const turn = opponent === PERSON ? `${name} to move` : `Your move, as ${name}`;
-  const over = `Game over: ${view.outcome.replace(/seat (\d)/, (_, seat) => view.colours[seat][0])}`;
-  byId("status").textContent = record.result ? over : myTurn() ? turn : `${opponent} is thinking…`;
-  showBoard(view, myTurn() ? view.legal : [], play);
-  byId("undo").disabled = lastOwnStep() < 0 && !record.result;
-  byId("resign").disabled = byId("draw").disabled = !myTurn();
-  byId("draw").hidden = !game.drawByAgreement;
-  byId("players").textContent = record.players.filter(Boolean).join(" against ");
-  byId("moves").textContent = record.moves.join(" ");
-  const paragraphs = [`${game.title} (${game.credit})`, ...game.rules];
-  byId("rules").replaceChildren(...paragraphs.map((textContent) => element("p", { textContent })));
+  const { record } = game;
+  const waiting = game.atEnd && opponentToMove();
+  const over = "The game is over. Step back to try another move.";
+  const idle = waiting ? `It is ${view.sides[view.toMove].name}'s move.` : view.legal.length ? "" : over;
+  showBoard(view, { play, explain, idle });
+  showStatus();
+  byId("ending").hidden = !view.ending;
+  byId("ending").replaceChildren(...paragraphs(view.ending?.reasons ?? []));
+  byId("facts").textContent = view.status.join(" · ");
+  byId("notes").replaceChildren(...paragraphs(view.notes, "card"));
+
+  for (const id of ["first", "back"]) enable(id, game.step > 0);
+  for (const id of ["forward", "end"]) enable(id, game.step < game.moves.length);
+  const leavesDetour = game.atEnd && byId("detour").contains(document.activeElement);
+  byId("detour").hidden = game.atEnd;
+  if (leavesDetour) byId("back").focus({ preventScroll: true });
+  enable("play-on", view.legal.length > 0);
+  enable("undo", lastOwnStep() >= 0 || record.result);
+  enable("resign", !record.result);
+  enable("draw", !record.result && !opponentToMove());
+  enable("review", record.moves.length > 0);
+  byId("draw").hidden = !menu.games[record.game].drawByAgreement;
+  showReseat();
+  showLibrary(game, menu.games, open);
+  showGuide(record, menu.games[record.game]);
+
+  byId("analysis").hidden = !analysing;
+  byId("analyse").ariaPressed = analysing;
+  if (analysing && !idle) analyse(game, view, exploreInView, retry);
+  else stopAnalysis(waiting ? "Waiting for the opponent's move." : "There is no move to make.");
+  review.follow(record);
+  review.wanted = (analysing || reviewing) && !opponentToMove();
+  review.work(showStudy).catch((error) => {
+    byId("working").hidden = true;
+    complain(`The review stopped. ${error.message}`, retry);
+  });
+  showStudy();
 }
 
-async function analyse() {
-  clearAnalysis();
-  if (!byId("analysis").open) return;
-  const ticket = latest;
+function showStatus() {
+  const { sides, toMove, ending, opponent } = view;
+  const cards = sides.map(({ name, colour, score }, seat) => {
+    const written = game.record.players[seat];
+    const player = opponent ? (isMine(seat) ? "you" : opponent.name) : written === PERSON ? "" : written;
+    return element(
+      "div",
+      { className: !ending && seat === toMove ? "side to-move" : "side" },
+      swatch(colour),
+      element("b", {}, name),
+      element("span", { className: "player", title: player }, player),
+      element("b", { className: "points" }, score ?? ""),
+    );
+  });
+  byId("sides").replaceChildren(...cards);
+  byId("last").textContent = byId("last").title = view.lastTurn;
+
+  const { name } = sides[toMove];
+  let status = `${name} to move`;
+  if (!game.atEnd) status = `${game.line ? "Variation" : "Looking back"}: ${ending?.headline ?? status}`;
+  else if (ending) status = `Game over: ${ending.headline}`;
+  else if (opponentToMove()) status = thinkingAbout ? `${name} is thinking…` : `${name} has yet to move`;
+  else if (opponent) status = `Your move, as ${name}`;
+  byId("status").textContent = status;
+}
+
+function showStudy() {
+  const reviewed = reviewing && review.done;
+  const marks = reviewed ? review.marks() : new Map();
+  const total = game.record.moves.length;
+  showMoves(game, marks, goTo);
+  byId("curve").hidden = !(analysing || reviewing);
+  showCurve(game, view.finalSides, review.judgements.map(({ chance }) => chance), marks, goTo);
+  byId("review").ariaPressed = reviewing;
+  byId("working").hidden = !review.wanted || review.done || !(reviewing || total - review.judgements.length > 4);
+  byId("work").textContent = `Reviewing move ${Math.min(total, review.judgements.length + 1)} of ${total}`;
+  Object.assign(byId("progress"), { max: total + 1, value: review.judgements.length });
+  byId("findings").hidden = !reviewed;
+  if (reviewed) review.show(game, goToInView, exploreInView);
+}
+
+// On a narrow screen, the analysis lies far below the board.
+const inView = (act) => (...given) => {
+  act(...given);
+  if (byId("board").getBoundingClientRect().top < 0) scrollTo(0, 0);
+};
+const [goToInView, exploreInView] = [inView(goTo), inView(explore)];
+
+async function explain(tool, cells) {
   try {
-    const analysis = await ask("analyse");
-    if (ticket === latest && byId("analysis").open) showAnalysis(view, analysis);
+    return (await ask("explain", { ...game.place, tool, cells })).reason;
   } catch (error) {
-    complain(error);
+    complain(error.message, retry);
   }
 }
 
-const change = (fields) => update("view", { record: { ...record, result: null, ...fields } });
-const play = (move) => change({ moves: [...record.moves, move] });
-
-function showChoices(options = {}) {
-  const game = games[byId("game").value];
-  byId("opponent").replaceChildren(
-    ...game.opponents.map((name) => new Option(name)),
-    new Option("another person", PERSON),
-  );
-  byId("options").replaceChildren(
-    ...Object.entries(game.options).map(([name, option]) => {
-      const value = options[name] ?? option.default;
-      const input =
-        "low" in option
-          ? { type: "number", min: option.low, max: option.high, value: value ?? "", placeholder: "automatic" }
-          : { type: "checkbox", checked: value };
-      const label = element("label", { textContent: name.replaceAll("_", " ") });
-      label.append(element("input", { name, ...input }));
-      return label;
-    }),
-  );
+function showReseat() {
+  const differs = String(chosenPlayers()) !== String(game.record.players);
+  byId("reseat").hidden = !(game.unfinished && chosenGame() === game.record.game && differs);
 }
 
-function start() {
-  const inputs = [...byId("options").querySelectorAll("input")].filter((input) => input.value);
-  const valueOf = (input) => (input.type === "checkbox" ? input.checked : input.valueAsNumber);
-  const options = Object.fromEntries(inputs.map((input) => [input.name, valueOf(input)]));
-  const chosen = [byId("opponent").value, Number(byId("seat").value)];
-  const players = chosen[1] ? [chosen[0], PERSON] : [PERSON, chosen[0]];
-  const fields = { record: { game: byId("game").value, options, players, moves: [] }, seat: 0 };
-  update("view", fields, () => ([opponent, mySeat] = chosen));
-}
-
-byId("game").onchange = () => showChoices();
-byId("setup").onsubmit = (event) => {
-  event.preventDefault();
-  start();
-  scrollTo(0, 0);
-};
-byId("analysis").ontoggle = analyse;
-byId("undo").onclick = () => {
-  const endedEarly = record.result && record.result.reason !== "rules";
-  change(endedEarly ? {} : { moves: record.moves.slice(0, Math.max(0, lastOwnStep())) });
-};
-byId("resign").onclick = () => change({ result: { winner: 1 - view.seats.at(-1), reason: "resignation" } });
-byId("draw").onclick = async () => {
-  const ticket = latest;
+async function offerDraw() {
+  const { record } = game;
   try {
-    const accepted = opponent === PERSON ? confirm("Do both players agree to a draw?") : (await ask("draw")).accepted;
-    if (!accepted) throw new Error("The draw was declined.");
-    if (ticket === latest) change({ result: { winner: null, reason: "agreement" } });
+    const accepted = view.opponent
+      ? (await askPatiently("draw", { record, seat: 1 - view.seat })).accepted
+      : confirm("Do both players agree to a draw?");
+    if (JSON.stringify(record) !== JSON.stringify(game.record)) return;
+    if (accepted) change({ result: { winner: null, reason: "agreement" } });
+    else complain("The draw was declined.");
   } catch (error) {
-    complain(error);
+    complain(error.message, offerDraw);
   }
+}
+
+const STEPS = {
+  first: () => goTo(0),
+  back: () => goTo(game.step - 1),
+  forward: () => goTo(game.step + 1),
+  end: () => goTo(game.moves.length),
 };
-byId("save").onclick = () => {
-  const href = `data:application/jsonl,${encodeURIComponent(view.line)}`;
-  element("a", { href, download: `${record.game}.jsonl` }).click();
-};
-byId("load").onclick = () => byId("file").click();
-byId("file").onchange = async ({ target }) => {
-  const [file] = target.files;
-  if (file.size > MAX_FILE_BYTES) complain(new Error("That file is over the page's limit of 200 kB."));
-  else {
-    // Whoever loads a game takes the seat to act, so that nothing moves before they have looked.
-    await update("load", { text: await file.text() }, () => {
-      mySeat = view.seats.at(-1);
-      if (!games[record.game].opponents.includes(opponent)) opponent = PERSON;
-    });
-  }
-  target.value = "";
+const KEYS = { Home: "first", ArrowLeft: "back", ArrowRight: "forward", End: "end" };
+
+// These need the server's answer on the game as it stands.
+const ACTIONS = {
+  return: () => goTo(game.record.moves.length, 0),
+  "play-on": () => open(new Game({ record: { ...game.record, moves: game.moves.slice(0, game.step), result: null } })),
+  undo() {
+    const endedEarly = game.record.result && game.record.result.reason !== "rules";
+    change(endedEarly ? {} : { moves: game.record.moves.slice(0, Math.max(0, lastOwnStep())) });
+  },
+  resign: () => change({ result: { winner: 1 - (view.seat ?? game.seats.at(-1)), reason: "resignation" } }),
+  draw: offerDraw,
+  reseat() {
+    byId("start").focus();
+    change({ players: chosenPlayers() });
+  },
+  analyse() {
+    analysing = !analysing;
+    refresh();
+  },
+  review() {
+    reviewing = !reviewing;
+    refresh();
+  },
 };
 
-byId("game").replaceChildren(...Object.entries(games).map(([id, game]) => new Option(game.title, id)));
-byId("game").value = first.game;
-showChoices(first.options);
-byId("opponent").value = first.opponent;
-byId("seat").value = first.seat;
-start();
+function listen() {
+  for (const [id, act] of Object.entries(STEPS)) byId(id).onclick = act;
+  for (const [id, act] of Object.entries(ACTIONS)) byId(id).onclick = () => view && act();
+  addEventListener("keydown", (event) => {
+    const taken = event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey;
+    if (taken || !(event.key in KEYS) || event.target.closest("input, select, dialog")) return;
+    event.preventDefault();
+    STEPS[KEYS[event.key]]();
+  });
+  for (const button of document.querySelectorAll("[data-jump]")) {
+    button.onclick = () => {
+      byId(button.dataset.jump).focus({ preventScroll: true });
+      byId(button.dataset.jump).scrollIntoView();
+    };
+  }
+  byId("setup").addEventListener("change", showReseat);
+  byId("save").onclick = () => save(game.record);
+  byId("load").onclick = () => byId("file").click();
+  byId("file").onchange = async ({ target }) => {
+    const [file] = target.files;
+    if (file) await load(file, game.record, menu.maxFileBytes, (record) => open(new Game({ record })));
+    target.value = "";
+  };
+}
+
+async function begin() {
+  try {
+    [menu] = await Promise.all([askPatiently("menu", {}), readLibrary()]);
+  } catch (error) {
+    return complain(error.message, begin);
+  }
+  launch = JSON.stringify(menu.first);
+  const resumed = gameToResume(launch);
+  game = resumed && resumed.record.game in menu.games ? resumed : new Game({ record: menu.first });
+  makeSetup(menu, (record) => open(new Game({ record })));
+  listen();
+  refresh();
+}
+
+begin();

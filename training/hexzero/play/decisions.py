@@ -1,4 +1,4 @@
-"""How an agent behaves toward a person."""
+"""What an agent decides in a game against a person: its move, and whether to take a draw."""
 
 from hexenvs.kernels import SEAT_BYTE
 from hexenvs.records import GameRecord

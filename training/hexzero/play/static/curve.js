@@ -1,0 +1,47 @@
+// The winning chances over the game. A click or a drag goes to that move.
+
+import { percent } from "./advice.js";
+import { byId, element, svgElement, swatch } from "./dom.js";
+
+const curve = byId("curve");
+
+// `chances` are the first mover's, as far as they are known.
+export function showCurve(game, sides, chances, marks, goTo) {
+  const length = Math.max(1, game.record.moves.length);
+  const step = Math.min(game.step, game.branchOf(game.line));
+  const place = (index) => [(100 * index) / length, 97 - 94 * chances[index]];
+  const path = chances.map((_, index) => place(index));
+  const [x, end] = [(100 * step) / length, path.at(-1)?.[0] ?? 0];
+  const areas = sides.map(({ colour }, seat) => {
+    const half = path.map(([across, down]) => [across, (seat ? Math.max : Math.min)(down, 50)]);
+    return svgElement("polygon", { points: [[0, 50], ...half, [end, 50]].join(" "), fill: colour });
+  });
+  const dots = [...marks.keys()].map((marked) => {
+    const [across, down] = place(marked + 1);
+    return svgElement("path", { d: `M${across},${down}h0`, class: "dot" });
+  });
+  const label = (seat) => {
+    const chance = step in chances ? ` ${percent(seat ? 1 - chances[step] : chances[step])}` : "";
+    return element("span", {}, swatch(sides[seat].colour), sides[seat].name + chance);
+  };
+  curve.replaceChildren(
+    label(0),
+    svgElement(
+      "svg",
+      { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
+      ...areas,
+      svgElement("path", { d: "M0,50H100", class: "even" }),
+      svgElement("polyline", { points: path.join(" ") }),
+      svgElement("path", { d: `M${x},0V100`, class: "now" }),
+      ...dots,
+    ),
+    label(1),
+  );
+  Object.assign(curve, { ariaValueMax: game.record.moves.length, ariaValueNow: step });
+  curve.onpointerdown = curve.onpointermove = (event) => {
+    if (event.buttons !== 1) return;
+    const { left, width } = curve.querySelector("svg").getBoundingClientRect();
+    const pointed = Math.round(((event.clientX - left) / width) * length);
+    if (pointed !== game.step || game.line) goTo(pointed, 0);
+  };
+}

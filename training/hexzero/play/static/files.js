@@ -1,0 +1,70 @@
+// Saving a game, and picking one from a file of many.
+
+import { byId, counted, element } from "./dom.js";
+import { ask, askPatiently, complain } from "./requests.js";
+
+export function save(record) {
+  const href = URL.createObjectURL(new Blob([`${JSON.stringify(record)}\n`], { type: "application/jsonl" }));
+  element("a", { href, download: `${record.game}.jsonl` }).click();
+}
+
+// A plain list of moves is taken to be of the game `like`.
+export async function load(file, like, maxBytes, open) {
+  const fail = (reason) => {
+    byId("picker").close();
+    complain(`${file.name} was not loaded: ${reason}`);
+  };
+  if (file.size > maxBytes) return fail(`it is over the limit of ${maxBytes >> 20} MiB.`);
+
+  async function turnTo(upload, first) {
+    try {
+      const page = await ask("file_games", { upload, first });
+      const [only] = page.games;
+      if (page.count > 1) showPage(upload, first, page);
+      else if (only.record) open(only.record);
+      else fail(only.problem);
+    } catch (error) {
+      fail(error.message);
+    }
+  }
+
+  function showPage(upload, first, { count, pageSize, games }) {
+    const pick = (record) => {
+      byId("picker").close();
+      open(record);
+    };
+    const buttons = games.map(({ record, title, outcome, problem }, index) => {
+      const number = first + index + 1;
+      if (problem) return element("p", { className: "note" }, `${number}. Cannot be read: ${problem}`);
+      return element(
+        "button",
+        { onclick: () => pick(record) },
+        element("b", {}, `${number}. ${record.players.some(Boolean) ? record.players.join(" against ") : title}`),
+        element("span", {}, `${title}, ${counted(record.moves.length, "move")}: ${outcome}`),
+      );
+    });
+    byId("picker-title").textContent = `Pick one of the ${count} games in ${file.name}`;
+    byId("choices").replaceChildren(...buttons);
+    byId("choices").scrollTop = 0;
+    Object.assign(byId("from"), { max: count, value: first + 1 });
+    byId("earlier").ariaDisabled = first === 0;
+    byId("later").ariaDisabled = first + pageSize >= count;
+    byId("earlier").onclick = () => turnTo(upload, Math.max(0, first - pageSize));
+    byId("later").onclick = () => turnTo(upload, first + pageSize);
+    byId("pages").classList.toggle("single", count <= pageSize);
+    byId("pages").onsubmit = (event) => {
+      event.preventDefault();
+      turnTo(upload, byId("from").valueAsNumber - 1);
+    };
+    if (!byId("picker").open) byId("picker").showModal();
+  }
+
+  try {
+    const query = new URLSearchParams({ like: JSON.stringify({ record: { ...like, moves: [], result: null } }) });
+    await turnTo((await askPatiently(`upload?${query}`, file)).upload, 0);
+  } catch (error) {
+    fail(error.message);
+  }
+}
+
+byId("close").onclick = () => byId("picker").close();

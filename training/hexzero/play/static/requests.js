@@ -1,0 +1,61 @@
+// Asking the server, and saying so when that goes wrong.
+
+import { byId } from "./dom.js";
+
+const PATIENCE_MILLISECONDS = 12_000;
+const UNREACHABLE =
+  "The server does not answer: it may have been stopped. Your game is kept. " +
+  "Run the same hexzero play command, then try again.";
+const SLOW = "The server has not answered yet. A long search, or the first use of a game, can take a minute.";
+
+export async function ask(route, question = {}) {
+  const body = question instanceof Blob ? question : JSON.stringify(question);
+  let response, text;
+  try {
+    response = await fetch(`/api/${route}`, { method: "POST", body });
+    text = await response.text();
+  } catch {
+    throw new Error(UNREACHABLE);
+  }
+  let answer;
+  try {
+    answer = JSON.parse(text);
+  } catch {
+    throw new Error(`The server's answer could not be read (status ${response.status}).`);
+  }
+  if (!response.ok) throw new Error(answer?.error ?? `The server failed (status ${response.status}).`);
+  return answer;
+}
+
+// For a request that the player has to wait for.
+export async function askPatiently(route, question, retry) {
+  const timer = setTimeout(() => complain(SLOW, retry), PATIENCE_MILLISECONDS);
+  try {
+    return await ask(route, question);
+  } finally {
+    clearTimeout(timer);
+    if (byId("error").textContent === SLOW) clearTrouble();
+  }
+}
+
+let interrupted = null; // where the focus was
+
+export function complain(message, retry = null) {
+  const wasHidden = byId("trouble").hidden;
+  byId("error").textContent = message;
+  byId("trouble").hidden = false;
+  byId("retry").hidden = !retry;
+  byId("retry").onclick = () => {
+    clearTrouble();
+    retry();
+  };
+  if (wasHidden) interrupted = document.activeElement;
+}
+
+export function clearTrouble() {
+  if (byId("trouble").contains(document.activeElement)) interrupted?.focus({ preventScroll: true });
+  byId("trouble").hidden = true;
+  byId("error").textContent = "";
+}
+
+byId("dismiss").onclick = clearTrouble;
