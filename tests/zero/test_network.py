@@ -6,11 +6,10 @@ import hexenvs
 from envs.variants import every_name
 from hexenvs.game import random_actions
 from hexzero.config import NetworkConfig
+from hexzero.nn import layout
+from hexzero.nn.adapter import build_network
 from hexzero.nn.device import CPU
-from hexzero.nn.evaluator import TorchEvaluator
-from hexzero.nn.kernels.quantised import QuantisedEvaluator
-from hexzero.nn.kernels.tiles import HAS_BYTE_PRODUCTS
-from hexzero.nn.layout import GridLayout
+from hexzero.nn.exported import PolicyAndValue
 from hexzero.nn.network import Network, weights_of
 from hexzero.run.muon import orthogonalise
 
@@ -34,7 +33,7 @@ def random_network(game, shape, device=CPU):
 @pytest.mark.parametrize(
     ("name", "size", "channels"), [("tritium", 5, 32), ("trianglos", 3, 16), ("hex", 4, 24)]
 )
-def test_the_compiled_convolution_equals_pytorchs(name, size, channels):
+def test_every_convolution_equals_autograds(name, size, channels, monkeypatch):
     game = hexenvs.make_game(name, size=size)
     network = random_network(game, NetworkConfig(blocks=2, channels=channels))
     planes = torch.from_numpy(observations(game))
@@ -45,22 +44,25 @@ def test_the_compiled_convolution_equals_pytorchs(name, size, channels):
         return *outputs, *torch.autograd.grad(loss, list(network.parameters()))
 
     compiled = outputs_and_gradients()
-    network.layout = GridLayout(game.board, CPU)
-    torch.testing.assert_close(compiled, outputs_and_gradients(), rtol=1e-3, atol=1e-5)
+    monkeypatch.setattr(layout, "COMPILING", False)
+    as_on_a_gpu = outputs_and_gradients()
+    PolicyAndValue(network)
+    plain = outputs_and_gradients()
+    torch.testing.assert_close((compiled, as_on_a_gpu), (plain, plain), rtol=1e-3, atol=1e-5)
 
 
-@pytest.mark.skipif(not HAS_BYTE_PRODUCTS, reason="this processor has no VNNI")
-@pytest.mark.parametrize(
-    ("name", "channels"), [("tritium", 32), ("trianglos", 32), ("tritt", 16), ("hex", 24)]
-)
-def test_8_bit_inference_is_close_to_float(name, channels):
-    game, shape = hexenvs.make_game(name), NetworkConfig(blocks=2, channels=channels)
-    network, planes = random_network(game, shape), observations(game)
-    quantised = QuantisedEvaluator(game, shape)
-    quantised.load(weights_of(network))
-    outputs = quantised(planes), TorchEvaluator(network, CPU)(planes)
-    for rough, exact in zip(*((logits, np.stack(rest)) for logits, *rest in outputs), strict=True):
-        assert np.abs(rough - exact).max() < 0.03 * np.abs(exact).max()
+@pytest.mark.parametrize("dtype", [torch.float64, torch.bfloat16])
+def test_the_first_weights_do_not_depend_on_the_default_dtype(dtype):
+    def first_weights():
+        torch.manual_seed(0)
+        return weights_of(build_network(hexenvs.make_game("hex"), NetworkConfig(), CPU))
+
+    expected = first_weights()
+    torch.set_default_dtype(dtype)
+    try:
+        np.testing.assert_equal(first_weights(), expected)
+    finally:
+        torch.set_default_dtype(torch.float32)
 
 
 @every_name
@@ -72,11 +74,10 @@ def test_weights_fit_any_board(name):
     assert shapes == [(5, large.num_actions), (5,), (5,), (5, large.board.cells)]
 
 
-def test_the_gpu_layout_runs_in_mixed_precision():
+def test_the_network_runs_in_mixed_precision():
     game = hexenvs.make_game("mosaic")
     network, planes = random_network(game, NetworkConfig()), torch.from_numpy(observations(game))
     exact = network(planes).policy
-    network.layout = GridLayout(game.board, CPU)
     with torch.autocast("cpu", torch.bfloat16):
         rough = network(planes).policy
     assert rough.dtype == torch.bfloat16

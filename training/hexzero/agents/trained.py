@@ -10,14 +10,17 @@ import torch
 
 from hexenvs import Game
 from hexenvs.authoring import Number
-from hexenvs.kernels import FULL, Array
+from hexenvs.kernels import FULL, Array, positions_of
 from hexzero.agents.agent import SearchingAgent
 from hexzero.agents.file import Model
 from hexzero.arguments import as_array
+from hexzero.config import make_game
 from hexzero.errors import HexzeroError
 from hexzero.nn.adapter import Factory, build_network
 from hexzero.nn.custom import find_factory
+from hexzero.nn.device import CPU
 from hexzero.nn.evaluator import Evaluator, make_evaluator
+from hexzero.nn.exported import PolicyAndValue
 from hexzero.nn.network import load_weights
 from hexzero.processes import pack
 from hexzero.search.guided import GuidedSearch
@@ -99,6 +102,15 @@ class TrainedAgent(SearchingAgent):
         logits = np.where(masks, logits, -np.inf)
         weights = np.exp(logits - logits.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True), values
+
+    def to_torch(self, game: Any = None) -> torch.nn.Module:
+        if game is None:
+            game = self.model.game
+        elif isinstance(game, str):
+            game = make_game(game, {})
+        elif not isinstance(game, Game):
+            game = positions_of(game).game
+        return PolicyAndValue(self._network(game, CPU)).eval()
 
     def ownership(self, game: Game, positions: Array) -> Array | None:
         return self._evaluator(game, exact=True).ownership(game.observe(positions)[0])

@@ -1,1 +1,1 @@
-"""The network, and the compiled convolution that makes it quick on a CPU."""
+"""Networks, and the back ends that run them. `hexzero.nn.blocks` is the public part."""

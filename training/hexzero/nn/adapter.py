@@ -1,6 +1,7 @@
 """Building the network of a run or an agent: the stock one, or a user's own module."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -9,8 +10,11 @@ from hexenvs import Game
 from hexenvs.kernels import FULL
 from hexzero.config import NetworkConfig
 from hexzero.errors import HexzeroError
+from hexzero.nn.blocks import Prediction, hidden_matrices
 from hexzero.nn.device import isolated
-from hexzero.nn.network import Network, Prediction
+from hexzero.nn.network import Network
+
+__all__ = ["Factory", "build_network", "hidden_matrices"]
 
 Factory = Callable[[Game], nn.Module]
 
@@ -24,15 +28,23 @@ class _Adapter(nn.Module):
         self._shapes = ((game.num_actions,), (), (), (game.board.cells,))
 
     def forward(self, planes: Tensor) -> Prediction:
-        floats = planes.permute(0, 3, 1, 2).contiguous().float() / FULL
-        count, outputs = len(planes), self.module(floats)
+        if planes.dtype == torch.int8:
+            planes = planes.permute(0, 3, 1, 2).contiguous().float() / FULL
+        count, outputs = planes.shape[0], self.module(planes)
         if not (isinstance(outputs, tuple | list) and 2 <= len(outputs) <= len(self._shapes)):
             raise HexzeroError(
                 "a network returns (policy, value), then margin and ownership if any"
             )
-        heads = []
+        heads: list[Any] = []
         for name, output, shape in zip(Prediction._fields, outputs, self._shapes, strict=False):
-            heads.append(output.squeeze(1) if output.shape == (count, 1) else output)
+            if output is None and name in ("margin", "ownership"):
+                heads.append(None)
+                continue
+            if not isinstance(output, Tensor):
+                raise HexzeroError(
+                    f"the network's {name} is a {type(output).__name__}, not a tensor"
+                )
+            heads.append(output.squeeze(1) if output.shape[1:] == (1,) and not shape else output)
             if heads[-1].shape != (count, *shape):
                 raise HexzeroError(
                     f"the network's {name} has shape {tuple(output.shape)}, not {(count, *shape)}"
@@ -50,8 +62,3 @@ def build_network(
     with torch.random.fork_rng(devices=[]), isolated():
         network = _Adapter(factory(game), game) if factory else Network(game, shape, device)
         return network.to(device, torch.float32)
-
-
-def hidden_matrices(network: nn.Module) -> list[Tensor]:
-    """The weights that Muon trains."""
-    return network.hidden_matrices() if isinstance(network, Network) else []

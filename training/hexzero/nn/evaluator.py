@@ -1,115 +1,157 @@
-"""Inference for the search: arrays in, arrays out."""
+"""Inference for the search: arrays in, arrays out, by the quickest back end that is right."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from functools import cached_property
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from hexenvs import Game
 from hexenvs.kernels import Array
-from hexzero.errors import DivergenceError, StopRequested
+from hexzero.errors import DivergenceError
+from hexzero.nn.blocks import Stem
+from hexzero.nn.cuda import CudaRunner
 from hexzero.nn.device import isolated, mixed_precision, send
-from hexzero.nn.network import Network, Weights, load_weights, weights_of
+from hexzero.nn.kernels.graph import Graph
+from hexzero.nn.kernels.program import Program
+from hexzero.nn.kernels.target import COMPILING, TARGET
+from hexzero.nn.network import Network, Weights, load_weights
+from hexzero.nn.parity import Difference, Evaluation, sample_observations
+from hexzero.nn.tracing import UntraceableError, trace
 
 _CPU_BATCH = 256  # larger batches fall out of the cache
+_GPU_BATCH = 4096  # bounds the memory that a layer takes
+_SAMPLES = 8
+_FLOAT_TOLERANCE = 1e-3
+_BYTE_TOLERANCE = 0.1  # trained networks show about 0.02
 
 
-Evaluation = tuple[Array, Array, Array | None]
-"""float32 logits (N, A), expected results (N,) and margins (N,), for the seats to act."""
+class TorchEvaluator:
+    """Runs the module itself, so it suits any network and any device."""
+
+    def __init__(self, network: nn.Module, device: torch.device, *, exact: bool = False) -> None:
+        self._network, self._device, self._exact = network.eval(), device, exact
+        self._cuda: CudaRunner | None = None
+
+    def __call__(self, planes: Array) -> Evaluation:
+        batch = _CPU_BATCH if self._device.type == "cpu" else _GPU_BATCH
+        with isolated(self._device):
+            parts = map(
+                self._cuda or self._run, np.array_split(planes, -(-len(planes) // batch) or 1)
+            )
+            outputs = list(map(np.concatenate, zip(*parts, strict=True)))
+        if not all(np.isfinite(output).all() for output in outputs):
+            raise DivergenceError("the network's output is NaN or infinite")
+        return outputs[0], outputs[1], outputs[2] if len(outputs) > 2 else None
+
+    def use_stream(self, *, record: bool) -> None:
+        self._cuda = CudaRunner(self._forward, self._device, record=record)
+
+    def _run(self, planes: Array) -> list[Array]:
+        return [output.cpu().numpy() for output in self._forward(send(planes, self._device))]
+
+    def _forward(self, planes: Tensor) -> list[Tensor]:
+        with nullcontext() if self._exact else mixed_precision(self._device):
+            policy, value, margin, _ = self._network(planes)
+        outputs = policy, value.float().tanh(), margin
+        return [output.float().contiguous() for output in outputs if output is not None]
 
 
-class Evaluator(ABC):
-    """Safe to call from several threads at once, and after a fork."""
+class Evaluator:
+    """Safe to call from several threads at once, and after a fork.
 
-    has_margin = True
-    description = "float32"
+    It takes the network over, starting from its present weights. With `exact` it keeps to float32.
+    """
 
-    def __init__(self, should_stop: Callable[[], bool]) -> None:
-        self.positions = 0
-        self._should_stop = should_stop
+    description: str
+    """The back end, and why it is not a quicker one."""
+    _evaluate: Callable[[Array], Evaluation]
+
+    def __init__(self, network: nn.Module, game: Game, device: torch.device, exact: bool) -> None:
+        self._network, self._game, self._device, self._exact = network, game, device, exact
+        self._shape = game.observation_shape
+        self._torch = TorchEvaluator(network, device, exact=exact)
+        self._choose()
+        with suppress(DivergenceError):  # refuse a network that does not fit before any search
+            self(game.observe(game.start())[0])
 
     def __call__(self, planes: Array, masks: Array | None = None) -> Evaluation:
         """`planes` are int8 (N, H, W, C). A network without a margin head gives None for them."""
-        if self._should_stop():
-            raise StopRequested
-        self.positions += len(planes)
-        logits, values = self._evaluate(planes)
-        if not np.isfinite(logits.sum() + values.sum()):
-            raise DivergenceError("the network's output is NaN or infinite")
-        return logits, values[:, 0].copy(), values[:, 1].copy() if self.has_margin else None
+        if planes.shape[1:] != self._shape or planes.dtype != np.int8:
+            raise ValueError(
+                f"planes must be int8 (N, {str(self._shape)[1:]}, not {planes.dtype} {planes.shape}"
+            )
+        return self._evaluate(planes if planes.flags.carray else planes.copy())
 
     def ownership(self, planes: Array) -> Array | None:
         """(N, cells) in [-1, 1], or None if the network has no such head."""
-        return None
-
-    @abstractmethod
-    def load(self, weights: Weights) -> None: ...
-
-    @abstractmethod
-    def _evaluate(self, planes: Array) -> tuple[Array, Array]: ...
-
-
-class TorchEvaluator(Evaluator):
-    """On CUDA each has its own stream, so one thread searches while another waits for the GPU."""
-
-    def __init__(
-        self, network: nn.Module, device: torch.device, should_stop: Callable[[], bool] = bool
-    ) -> None:
-        super().__init__(should_stop)
-        self._network, self._device = network.eval(), device
-        self._stream = torch.cuda.Stream(device) if device.type == "cuda" else None
-        self._await_weights()
-
-    def load(self, weights: Weights) -> None:
-        load_weights(self._network, weights)
-        self._await_weights()
-
-    def _await_weights(self) -> None:
-        if self._stream:
-            self._stream.wait_stream(torch.cuda.current_stream(self._device))
-
-    def ownership(self, planes: Array) -> Array | None:
         with isolated(self._device):
             owners = self._network(send(planes, self._device)).ownership
             return None if owners is None else np.asarray(owners.tanh().cpu())
 
-    def _evaluate(self, planes: Array) -> tuple[Array, Array]:
-        if self._device.type == "cpu" and len(planes) > _CPU_BATCH:
-            parts = map(self._evaluate, np.array_split(planes, -(-len(planes) // _CPU_BATCH)))
-            logits, values = map(np.concatenate, zip(*parts, strict=True))
-            return logits, values
-        stream = torch.cuda.stream(self._stream) if self._stream else nullcontext()
-        with isolated(self._device), stream, mixed_precision(self._device):
-            policy, value, margin, _ = self._network(send(planes, self._device))
-            margin = torch.zeros_like(value) if margin is None else margin
-            outputs = policy.float(), torch.stack([value.float().tanh(), margin.float()], dim=1)
-            # A non-blocking copy from CUDA lands in pinned memory.
-            copies = [output.to("cpu", non_blocking=bool(self._stream)) for output in outputs]
-            if self._stream:
-                self._stream.synchronize()
-        return np.ascontiguousarray(copies[0].numpy()), copies[1].numpy()
+    def load(self, weights: Weights) -> None:
+        """Not while another thread evaluates."""
+        load_weights(self._network, weights)
+        if self._device.type == "cpu":
+            self._choose()
+        elif self._device.type == "cuda":  # recorded graphs read the weights where they are
+            torch.cuda.current_stream(self._device).synchronize()
+
+    @cached_property
+    def _samples(self) -> tuple[Array, Array]:
+        return sample_observations(self._game, _SAMPLES)
+
+    def _choose(self) -> None:
+        kind, graph = self._device.type, None
+        self._evaluate, self.description = self._torch, f"PyTorch on {kind}"
+        try:
+            graph = self._trace()
+            if kind == "cpu" and COMPILING:
+                self._evaluate, self.description = self._compile(graph)
+        except UntraceableError as error:
+            self.description += f", since {error}"
+        except DivergenceError:
+            pass  # the first call reports it
+        if kind == "cuda":
+            # Only a traced network is known to launch the same work for every batch.
+            self._torch.use_stream(record=graph is not None)
+
+    def _trace(self) -> Graph:
+        """Code that was not written for our blocks never meets a stand-in."""
+        if not any(isinstance(module, Stem) for module in self._network.modules()):
+            raise UntraceableError("it has no Stem")
+        with isolated(self._device):
+            return trace(self._network, self._game)
+
+    def _compile(self, graph: Graph) -> tuple[Program, str]:
+        floats = Program(graph, exact=True)
+        if type(self._network) is not Network:
+            self._check_trace(floats)
+        if self._exact or TARGET.add_products is None:
+            return floats, "float32 kernels"
+        rounded, (planes, masks) = Program(graph, exact=False), self._samples
+        difference = Difference.between(rounded(planes), floats(planes), masks)
+        if max(difference.policy, difference.value) > _BYTE_TOLERANCE:
+            return floats, "float32 kernels, since 8 bits are too coarse for these weights"
+        return rounded, f"8-bit {TARGET.name}"
+
+    def _check_trace(self, program: Program) -> None:
+        """A user's code may do what no trace can see, such as keep state or test a type."""
+        planes = self._samples[0]
+        for traced, real in zip(program(planes), self._torch(planes), strict=True):
+            if traced is None and real is None:
+                continue
+            if traced is None or real is None or not _close(traced, real):
+                raise UntraceableError("its answers differ from those of its trace")
+
+
+def _close(first: Array, second: Array) -> bool:
+    return bool(np.abs(first - second).max() <= _FLOAT_TOLERANCE * (np.abs(second).max() + 1e-2))
 
 
 def make_evaluator(
     network: nn.Module, game: Game, device: torch.device, *, exact: bool = False
 ) -> Evaluator:
-    """The quickest back end for this network and machine, or with `exact` one in float32.
-
-    The evaluator takes the network over, starting from its present weights.
-    """
-    from hexzero.nn.kernels.quantised import QuantisedEvaluator
-    from hexzero.nn.kernels.tiles import HAS_BYTE_PRODUCTS
-
-    evaluator: Evaluator
-    if isinstance(network, Network) and device.type == "cpu" and HAS_BYTE_PRODUCTS and not exact:
-        evaluator = QuantisedEvaluator(game, network.shape)
-        evaluator.load(weights_of(network))
-        return evaluator
-    evaluator = TorchEvaluator(network, device)
-    with isolated(device):
-        predicted = network(send(game.observe(game.start())[0], device))
-    evaluator.has_margin = predicted.margin is not None
-    return evaluator
+    return Evaluator(network, game, device, exact)

@@ -1,14 +1,10 @@
-"""A 7-tap convolution over a board's real cells, fused with bias, residual and ReLU, for CPUs.
+"""A convolution over a board's real cells, fused with bias, residual and ReLU, for CPUs.
 
-Features are (N, cells, channels). Weights are (7 * in, out): the cell's own tap, then one for
-each direction. A 3x3 convolution on the grid does 1.7 times the arithmetic for the same result.
+Features are (N, cells, channels). Weights are (taps * in, out): the cell's own tap, then one for
+each direction. On a hexagon, a 3x3 convolution does 1.7 times the arithmetic for the same result.
 """
 
-from typing import Any
-
 import numpy as np
-import torch
-from torch import Tensor
 
 from hexenvs.kernels import NOWHERE, STEPS, Array, Board, inlined, kernel, signed
 from hexzero.nn.kernels import tiles
@@ -23,21 +19,25 @@ from hexzero.nn.kernels.tiles import (
     spaced,
 )
 
-TAPS = 7
-_OPPOSITE_TAPS = [0, 4, 5, 6, 1, 2, 3]
 OFF_BOARD = -1
-_NOTHING = np.zeros((0, 0, 0), np.float32)
+_AROUND_SQUARE = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
+
+
+def tap_steps(board: Board) -> list[tuple[int, int]]:
+    """The cell itself, then anticlockwise. A square sees its corners, connected to them or not."""
+    return [(0, 0), *(STEPS if board.grid.steps == STEPS else _AROUND_SQUARE)]
 
 
 def tap_table(board: Board) -> Array:
-    """(7, cells rounded up to whole tiles): the cell under each tap. The last cell repeats."""
-    taps = np.vstack([np.arange(board.cells), board.neighbours_by(STEPS).T])
+    """(taps, cells rounded up to whole tiles): the cell under each tap. The last cell repeats."""
+    taps = board.neighbours_by(tap_steps(board)).T
     taps[taps == NOWHERE] = OFF_BOARD
-    return np.ascontiguousarray(np.pad(taps, ((0, 0), (0, -board.cells % ROWS)), mode="edge"))
+    padded = np.pad(taps, ((0, 0), (0, -board.cells % ROWS)), mode="edge")
+    return np.ascontiguousarray(padded, np.int64)
 
 
 @inlined
-def gathered(taps: Array, tap: int, first: int, features: int, stride: int, zeros: int) -> Rows:
+def _gathered(taps: Array, tap: int, first: int, features: int, stride: int, zeros: int) -> Rows:
     """The addresses under one tap of a tile's cells. Off the board, that is `zeros`."""
 
     def row(index: int) -> int:
@@ -47,49 +47,68 @@ def gathered(taps: Array, tap: int, first: int, features: int, stride: int, zero
     return row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7)
 
 
+@inlined
+def convolve_position(
+    width: Width,
+    taps: Array,
+    tap_count: int,
+    inputs: tuple[int, int, int, int],
+    layer: tuple[int, int, int, float],
+    outputs: tuple[int, int, int],
+) -> None:
+    """outputs = max(convolution + bias + residual, floor), where a residual of 0 is none."""
+    features, in_stride, depth, zeros = inputs
+    weights, bias, residual, floor = layer
+    target, out_stride, cells = outputs
+    for column in range(0, out_stride, lanes_of(width) * FLOAT_BYTES):
+        for first in range(0, cells, ROWS):
+            tile = tiles.load(width, spaced(bias + column, 0, 0))
+            weight = weights + column
+            for tap in range(tap_count):
+                rows = _gathered(taps, tap, first, features, in_stride, zeros)
+                for channel in range(depth):
+                    tile = tiles.add_outer(tile, rows, channel * FLOAT_BYTES, weight)
+                    weight += out_stride
+            offset, last_row = first * out_stride + column, cells - 1 - first
+            if residual:
+                skipped = spaced(residual + offset, out_stride, last_row)
+                tile = tiles.add(tile, tiles.load(width, skipped))
+            tile = tiles.maximum(tile, tiles.filled(width, (0,), floor))
+            tiles.store(tile, spaced(target + offset, out_stride, last_row))
+
+
 @kernel
-def _convolve(
+def convolve(
     width: Width,
     taps: Array,
     inputs: Array,
     weights: Array,
     biases: Array,
     residual: Array,
-    rectify: bool,
+    floor: float,
+    zeros: Array,
     outputs: Array,
 ) -> None:
+    """Biases are (1, out) or (N, out), and the residual is empty if there is none."""
     count, cells, depth = inputs.shape
     in_stride, out_stride = depth * FLOAT_BYTES, outputs.shape[2] * FLOAT_BYTES
-    zeros = np.zeros(depth, np.float32)
     for position in range(count):
-        features = address(inputs) + position * cells * in_stride
+        start = position * cells
+        features = address(inputs) + start * in_stride, in_stride, depth, address(zeros)
         bias = address(biases) + position % len(biases) * out_stride
-        for column in range(0, out_stride, lanes_of(width) * FLOAT_BYTES):
-            for first in range(0, cells, ROWS):
-                offset = (position * cells + first) * out_stride + column
-                last_row = cells - 1 - first
-                tile = tiles.load(width, spaced(bias + column, 0, 0))
-                weight = address(weights) + column
-                for tap in range(TAPS):
-                    rows = gathered(taps, tap, first, features, in_stride, address(zeros))
-                    for channel in range(depth):
-                        tile = tiles.add_outer(tile, rows, channel * FLOAT_BYTES, weight)
-                        weight += out_stride
-                if len(residual):
-                    skipped = spaced(address(residual) + offset, out_stride, last_row)
-                    tile = tiles.add(tile, tiles.load(width, skipped))
-                if rectify:
-                    tile = tiles.relu(tile)
-                tiles.store(tile, spaced(address(outputs) + offset, out_stride, last_row))
+        skipped = address(residual) + start * out_stride if len(residual) else 0
+        layer = address(weights), bias, skipped, floor
+        targets = address(outputs) + start * out_stride, out_stride, cells
+        convolve_position(width, taps, len(taps), features, layer, targets)
 
 
 @kernel
-def _weight_gradient(width: Width, taps: Array, inputs: Array, errors: Array, sums: Array) -> None:
+def weight_gradient(width: Width, taps: Array, inputs: Array, errors: Array, sums: Array) -> None:
     count, cells, depth = inputs.shape
     in_stride, out_stride = depth * FLOAT_BYTES, errors.shape[2] * FLOAT_BYTES
-    pairs = np.empty((TAPS, cells, 2), np.int64)  # byte offsets of an input row and an error row
-    pair_counts = np.zeros(TAPS, np.int64)
-    for tap in range(TAPS):
+    pairs = np.empty((len(taps), cells, 2), np.int64)  # byte offsets of an input and an error row
+    pair_counts = np.zeros(len(taps), np.int64)
+    for tap in range(len(taps)):
         for cell in range(cells):
             pairs[tap, pair_counts[tap], 0] = taps[tap, cell] * in_stride
             pairs[tap, pair_counts[tap], 1] = cell * out_stride
@@ -98,7 +117,7 @@ def _weight_gradient(width: Width, taps: Array, inputs: Array, errors: Array, su
         features = address(inputs) + position * cells * in_stride
         for column in range(0, out_stride, lanes_of(width) * FLOAT_BYTES):
             error = address(errors) + position * cells * out_stride + column
-            for tap in range(TAPS):
+            for tap in range(len(taps)):
                 for channel in range(0, depth, ROWS):
                     first = address(sums) + (tap * depth + channel) * out_stride + column
                     targets = spaced(first, out_stride, ALL_ROWS)
@@ -111,7 +130,7 @@ def _weight_gradient(width: Width, taps: Array, inputs: Array, errors: Array, su
 
 
 @kernel
-def _through_relu(gradients: Array, outputs: Array, errors: Array, bias_gradients: Array) -> None:
+def through_relu(gradients: Array, outputs: Array, errors: Array, bias_gradients: Array) -> None:
     count, cells, channels = outputs.shape
     for position in range(count):
         for cell in range(cells):
@@ -120,79 +139,3 @@ def _through_relu(gradients: Array, outputs: Array, errors: Array, bias_gradient
                 error = error if outputs[position, cell, channel] > 0 else np.float32(0)
                 errors[position, cell, channel] = error
                 bias_gradients[position, channel] += error
-
-
-def _array(tensor: Tensor) -> Array:
-    return tensor.detach().contiguous().numpy()
-
-
-def _run(
-    taps: Array,
-    inputs: Tensor,
-    weights: Tensor,
-    biases: Tensor,
-    residual: Tensor | None,
-    rectify: bool,
-) -> Tensor:
-    outputs = torch.empty(*inputs.shape[:2], weights.shape[1], dtype=torch.float32)
-    skipped = _NOTHING if residual is None else _array(residual)
-    arrays = _array(inputs), _array(weights), _array(biases), skipped
-    _convolve(tiles.width_for(weights.shape[1]), taps, *arrays, rectify, outputs.numpy())
-    return outputs
-
-
-class _Convolution(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any,
-        taps: Array,
-        inputs: Tensor,
-        weights: Tensor,
-        biases: Tensor,
-        residual: Tensor | None,
-    ) -> Tensor:
-        outputs = _run(taps, inputs, weights, biases, residual, rectify=True)
-        ctx.taps, ctx.bias_shape = taps, biases.shape
-        ctx.save_for_backward(inputs, weights, outputs)
-        return outputs
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        inputs, weights, outputs = ctx.saved_tensors
-        depth, channels = inputs.shape[2], outputs.shape[2]
-        errors, bias_gradients = (
-            torch.empty_like(outputs),
-            outputs.new_zeros(len(outputs), channels),
-        )
-        _through_relu(_array(gradients[0]), _array(outputs), errors.numpy(), bias_gradients.numpy())
-        weight_gradients = weights.new_zeros(weights.shape)
-        arrays = _array(inputs), errors.numpy(), weight_gradients.numpy()
-        _weight_gradient(tiles.width_for(channels), ctx.taps, *arrays)
-        _, needs_inputs, _, _, needs_residual = ctx.needs_input_grad
-        input_gradients = None
-        if needs_inputs:
-            reversed_taps = weights.view(TAPS, depth, channels)[_OPPOSITE_TAPS].mT.flatten(0, 1)
-            no_bias = weights.new_zeros(1, depth)
-            input_gradients = _run(ctx.taps, errors, reversed_taps, no_bias, None, rectify=False)
-        return (
-            None,
-            input_gradients,
-            weight_gradients,
-            bias_gradients.sum_to_size(ctx.bias_shape),
-            errors if needs_residual else None,
-        )
-
-
-def convolve(
-    taps: Array, inputs: Tensor, weights: Tensor, biases: Tensor, residual: Tensor | None
-) -> Tensor:
-    """relu(convolution + biases + residual). Biases are (1, out) or (N, out).
-
-    Both channel counts must be multiples of 8, and every tensor float32.
-    """
-    if inputs.dtype != torch.float32 or weights.dtype != torch.float32:
-        raise TypeError(f"the CPU convolution takes float32, not {inputs.dtype}, {weights.dtype}")
-    if not torch.is_grad_enabled():
-        return _run(taps, inputs, weights, biases, residual, rectify=True)
-    outputs: Tensor = _Convolution.apply(taps, inputs, weights, biases, residual)  # type: ignore[no-untyped-call]
-    return outputs

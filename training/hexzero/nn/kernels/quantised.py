@@ -1,236 +1,160 @@
-"""`Network.forward` as one kernel with 8-bit convolutions, for self-play on CPUs with VNNI.
+"""The convolution in 8 bits.
 
-Weights are scaled by output channel and activations by position and layer, so nothing needs
-calibrating. One position goes through every layer while it is in the first-level cache.
+Weights are scaled by output channel and inputs by position and layer, so nothing needs
+calibrating. Inputs lie on a grid with a border, where each tap is a fixed distance away.
 """
-
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from hexenvs import Game
-from hexenvs.kernels import FULL, Array, inlined, kernel
-from hexzero.config import NetworkConfig
-from hexzero.nn.evaluator import Evaluator
+from hexenvs.kernels import Array, Board, Record, inlined, signed
 from hexzero.nn.kernels import tiles
-from hexzero.nn.kernels.convolution import TAPS, gathered, tap_table
-from hexzero.nn.kernels.tiles import ALL_ROWS, FLOAT_BYTES, ROWS, Width, address, lanes_of, spaced
-from hexzero.nn.network import NORM_EPSILON, Weights
+from hexzero.nn.kernels.convolution import tap_steps
+from hexzero.nn.kernels.target import TARGET
+from hexzero.nn.kernels.tiles import FLOAT_BYTES, LANE_GROUP, ROWS, Rows, Width, lanes_of, spaced
 
-_WORD = 4  # the bytes that one lane multiplies at a time
-_MAX_WEIGHT, _MAX_ACTIVATION = 127, 255
-_TINY = 1e-12
-
-
-class _Packed(NamedTuple):
-    """Convolutions are numbered from the stem. Dense layers are (in + 1, out), bias last."""
-
-    stem: Array
-    blocks: Array
-    scales: Array
-    biases: Array
-    overviews: Array
-    summary: Array
-    board_head: Array
-    cell_head: Array
+WORD = 4  # the bytes that one lane multiplies at a time
+RUN = WORD * TARGET.words
+LANES = max(TARGET.lanes, LANE_GROUP)
+"""A program's matrices are padded to a multiple of this many channels."""
+NARROW, _WIDE = tiles.width_of(LANES), tiles.width_of(TARGET.tile[1])
+_TILE_ROWS, _LOWEST = TARGET.tile[0], TARGET.lowest_input
+_MAX_WEIGHT = 127
+_LEVELS = 254  # one fewer than a byte has room for, since zero's place is rounded too
+_ROUNDER = 1.5 * 2**23  # added to a float32, it leaves the nearest integer in the lowest bits
+_TINY = 1e-30
 
 
-def _pack(weights: Weights, blocks: int) -> _Packed:
-    names = ["stem", *(f"blocks.{n}.{half}" for n in range(blocks) for half in ("first", "second"))]
-    kernels, scales = [], []
-    for name in names:
-        matrix = weights[f"{name}.weight"]
-        scales.append(np.abs(matrix).max(axis=0) / _MAX_WEIGHT + _TINY)
-        rounded = np.rint(matrix / scales[-1]).astype(np.int8)
-        kernels.append(rounded.reshape(-1, _WORD, matrix.shape[1]).swapaxes(1, 2).copy())
+def bordered_slots(board: Board) -> Array:
+    """Each cell's slot on the grid, and then the last one's again for tiles that overhang."""
+    slots = (board.coordinates + 1) @ (board.width + 1, 1)
+    return np.concatenate([slots, [slots[-1]] * ROWS]).astype(np.int32)
 
-    def dense(name: str) -> Array:
-        return np.vstack([weights[f"{name}.weight"].T, weights[f"{name}.bias"]]).copy()
 
-    policy_head = dense("cell_head")[:, 1:]
-    return _Packed(
-        kernels[0],
-        np.stack(kernels[1:]),
-        np.stack(scales),
-        np.vstack([weights[f"{name}.bias"] for name in names]),
-        np.stack([weights[f"blocks.{n}.overview.weight"].T for n in range(blocks)]).copy(),
-        dense("summary"),
-        dense("board_head"),
-        np.pad(policy_head, ((0, 0), (0, -policy_head.shape[1] % ROWS))),
+def grid_bytes(board: Board, stride: int) -> int:
+    """One column is the border on both sides. A last run may read on, with weights of zero."""
+    return ((board.height + 2) * (board.width + 1) + 1) * stride + RUN
+
+
+def run_offsets(board: Board, taps: int, depth: int, stride: int) -> Array:
+    """How many bytes from a cell's slot each run of its inputs starts."""
+    distances = np.array(tap_steps(board)[:taps]) @ (board.width + 1, 1)
+    return np.array(np.add.outer(distances * stride, np.arange(0, depth, RUN)).ravel(), np.int32)
+
+
+def _scales(weights: Array) -> Array:
+    scales = np.abs(weights).max(axis=(0, 1)) / _MAX_WEIGHT
+    if TARGET.words > 1:
+        # A 16-bit sum takes two bytes of each word. Inputs are at most 255, so it cannot overflow
+        # while the weights of each sign add up to at most 128, with room for their rounding.
+        by_sum = weights.reshape(-1, TARGET.words, 2, 2, weights.shape[2])
+        bounds = (np.abs(by_sum).sum(axis=(1, 3)) + np.abs(by_sum.sum(axis=(1, 3)))) / 2
+        scales = np.maximum(scales, bounds.max(axis=(0, 1)) / (128 - 2 * TARGET.words))
+    return np.asarray(scales + _TINY)
+
+
+def _round(weights: Array) -> Array:
+    """Round so that the errors of each input's taps cancel, since neighbours' features are alike.
+
+    This leaves about half the error in the outputs that plain rounding does.
+    """
+    rounded = np.rint(weights)
+    errors = weights - rounded
+    missing = np.rint(errors.sum(axis=0))
+    errors *= np.sign(missing)
+    ranks = (errors[:, None] > errors).sum(axis=0)
+    nudged = rounded + np.sign(missing) * (ranks < np.abs(missing)) * (errors > 0)
+    return np.asarray(nudged.clip(-_MAX_WEIGHT, _MAX_WEIGHT))
+
+
+def pack(weights: Array) -> tuple[Array, Array]:
+    """From (taps, in, out) weights: their bytes, and each channel's scale and sum of weights."""
+    with np.errstate(invalid="ignore"):  # a NaN lives on in its scale
+        scales = _scales(weights)
+        rounded = _round(weights / scales)
+        words = rounded.astype(np.int8).reshape(-1, WORD, len(scales)).swapaxes(1, 2)
+    return words, np.array([scales, scales * rounded.sum(axis=(0, 1))], np.float32)
+
+
+@inlined
+def _clear(step: Record, zero: int) -> None:
+    grid = tiles.bytes_at(step.grid)
+    for index in range(step.grid_bytes):
+        grid[index] = zero
+
+
+@inlined
+def place_planes(step: Record, planes: int, slots: Array, bordered: Array) -> None:
+    """An observation is bytes already."""
+    _clear(step, 0)
+    for cell in range(step.rows):
+        target = step.grid + bordered[cell] * step.grid_stride
+        tiles.copy_bytes(target, planes + slots[cell] * step.depth, step.depth)
+
+
+@inlined
+def quantise(step: Record, bordered: Array) -> tuple[float, int]:
+    """Round the features onto the grid. Returns what one unit is worth, and where zero is."""
+    # Floats of one sign order as their bits do, which vectorises, and keeps a NaN of either sign.
+    bits, highest, lowest = tiles.words_at(step.source), np.int32(0), np.uint32(1 << 31)
+    for index in range(step.rows * step.grid_stride):
+        highest, lowest = max(highest, bits[index]), max(lowest, np.uint32(bits[index]))
+    high, low = np.int32(highest).view(np.float32), np.uint32(lowest).view(np.float32)
+    unit = (high - low) / _LEVELS + _TINY
+    zero = _LOWEST + (signed(0.5 - low / unit) if np.isfinite(unit) else 0)
+    _clear(step, zero)
+    scale, shift = tiles.filled(NARROW, (0,), 1 / unit), tiles.filled(NARROW, (0,), _ROUNDER + zero)
+    source, grid, stride = step.source, step.grid, step.grid_stride
+    for column in range(0, stride, LANES):
+        for cell in range(step.rows):
+            row = tiles.load(NARROW, (source + (cell * stride + column) * FLOAT_BYTES,))
+            target = grid + bordered[cell] * stride + column
+            tiles.store_bytes(tiles.multiply_add(row, scale, shift), (target,))
+    return float(unit), zero
+
+
+@inlined
+def _cells(bordered: Array, first: int, grid: int, stride: int) -> Rows:
+    slots = tiles.words_at(tiles.address(bordered) + first * WORD)
+
+    def row(index: int) -> int:
+        return signed(grid + slots[index] * stride)
+
+    return (row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7))[:_TILE_ROWS]
+
+
+@inlined
+def _convolve_columns(
+    width: Width, step: Record, bordered: Array, column: int, unit: float, zero: int
+) -> None:
+    stride, offsets, runs = step.stride, tiles.words_at(step.table), step.table_length
+    scales = tiles.load(width, (step.scales + column,))
+    scales = tiles.multiply(scales, tiles.filled(width, (0,), unit))
+    biases = tiles.multiply_add(
+        tiles.load(width, (step.scales + stride + column,)),
+        tiles.filled(width, (0,), -zero * unit),
+        tiles.load(width, (step.other + column,)),
     )
+    floor = tiles.filled(width, (0,), step.floor)
+    for first in range(0, step.rows, _TILE_ROWS):
+        cells = _cells(bordered, first, step.grid, step.grid_stride)
+        tile, weights = tiles.filled(width, cells, 0.0), step.weights + column
+        for run in range(runs):
+            tile = tiles.add_byte_products(tile, cells, offsets[run], weights, stride)
+            weights += RUN // WORD * stride
+        tile = tiles.multiply_add(tiles.from_integers(tile), scales, biases)
+        offset, last_row = first * stride + column, step.rows - 1 - first
+        if step.residual:
+            skipped = spaced(step.residual + offset, stride, last_row)[:_TILE_ROWS]
+            tile = tiles.add(tile, tiles.load(width, skipped))
+        targets = spaced(step.target + offset, stride, last_row)[:_TILE_ROWS]
+        tiles.store(tiles.maximum(tile, floor), targets)
 
 
 @inlined
-def _convolve(
-    width: Width,
-    taps: Array,
-    inputs: Array,
-    step: float,
-    weights: Array,
-    scales: Array,
-    biases: Array,
-    adding: bool,
-    outputs: Array,
-    zeros: Array,
-) -> None:
-    """outputs = relu(convolution + biases), with the old outputs as a residual if `adding`."""
-    depth, stride = inputs.shape[1], outputs.shape[1] * FLOAT_BYTES
-    for column in range(0, stride, lanes_of(width) * FLOAT_BYTES):
-        for first in range(0, len(outputs), ROWS):
-            tile = tiles.load(width, spaced(address(zeros), 0, 0))
-            weight = address(weights) + column
-            for tap in range(TAPS):
-                rows = gathered(taps, tap, first, address(inputs), depth, address(zeros))
-                for channel in range(0, depth, _WORD):
-                    tile = tiles.add_byte_products(tile, rows, channel, weight)
-                    weight += stride
-            tile = tiles.from_integers(tile, address(scales) + column, np.float32(step))
-            tile = tiles.add(tile, tiles.load(width, spaced(address(biases) + column, 0, 0)))
-            targets = spaced(address(outputs) + first * stride + column, stride, ALL_ROWS)
-            if adding:
-                tile = tiles.add(tile, tiles.load(width, targets))
-            tiles.store(tiles.relu(tile), targets)
-
-
-@inlined
-def _quantise(features: Array, bits: Array, rounded: Array) -> float:
-    """Round features, none negative, to bytes. Returns what a step of one is worth."""
-    peak = np.int32(0)
-    for index in range(len(bits)):
-        peak = max(peak, bits[index])  # such floats order as their bits do, which vectorises
-    step = np.int32(peak).view(np.float32) / _MAX_ACTIVATION + _TINY
-    scale = np.float32(1 / step)
-    for index in range(len(features)):
-        rounded[index] = np.uint8(np.int32(features[index] * scale + np.float32(0.5)))
-    return float(step)
-
-
-@inlined
-def _mean(features: Array, cells: int, means: Array) -> None:
-    means[:] = 0
-    for cell in range(cells):
-        for channel in range(len(means)):
-            means[channel] += features[cell, channel]
-    for channel in range(len(means)):
-        means[channel] /= np.float32(cells)
-
-
-@inlined
-def _maximum(bits: Array, peaks: Array) -> None:
-    peaks[:] = 0
-    for cell in range(len(bits)):
-        for channel in range(len(peaks)):
-            peaks[channel] = max(peaks[channel], bits[cell, channel])
-
-
-@inlined
-def _normalise(features: Array) -> None:
-    mean, scale = features.mean(), 1 / np.sqrt(features.var() + NORM_EPSILON)
-    for index in range(len(features)):
-        features[index] = (features[index] - mean) * scale
-
-
-@inlined
-def _dense(inputs: Array, weights: Array, biases: Array, outputs: Array) -> None:
-    for column in range(len(outputs)):
-        outputs[column] = biases[column]
-    for row in range(len(inputs)):
-        for column in range(len(outputs)):
-            outputs[column] += inputs[row] * weights[row, column]
-
-
-@inlined
-def _cell_logits(features: Array, head: Array, outputs: Array) -> None:
-    narrow, channels = (0,), features.shape[1]
-    in_stride, out_stride = channels * FLOAT_BYTES, head.shape[1] * FLOAT_BYTES
-    for column in range(0, out_stride, lanes_of(narrow) * FLOAT_BYTES):
-        weights = address(head) + column
-        for first in range(0, len(features), ROWS):
-            tile = tiles.load(narrow, spaced(weights + channels * out_stride, 0, 0))
-            rows = spaced(address(features) + first * in_stride, in_stride, ALL_ROWS)
-            for index in range(channels):
-                tile = tiles.add_outer(
-                    tile, rows, index * FLOAT_BYTES, weights + index * out_stride
-                )
-            targets = address(outputs) + first * out_stride + column
-            tiles.store(tile, spaced(targets, out_stride, ALL_ROWS))
-
-
-@kernel
-def _forward(
-    width: Width,
-    taps: Array,
-    slots: Array,
-    net: _Packed,
-    grids: Array,
-    logits: Array,
-    values: Array,
-) -> None:
-    cells, rows, channels = len(slots), taps.shape[1], net.scales.shape[1]
-    specials = net.board_head.shape[1] - 2
-    encoded = np.zeros((cells, len(net.stem) * _WORD // TAPS), np.int8)
-    zeros = np.zeros(max(channels, encoded.shape[1]), np.float32)
-    layers = np.empty((2, rows, channels), np.float32)  # the trunk, and a block's hidden layer
-    trunk, flat = layers[0], layers.reshape(2, -1)
-    bits, trunk_bits = flat.view(np.int32), trunk.view(np.int32)
-    rounded = np.empty((rows, channels), np.uint8)
-    flat_rounded = rounded.reshape(-1)
-    biases, pooled = np.empty(channels, np.float32), np.empty(2 * channels, np.float32)
-    means, peaks = pooled[:channels], pooled[channels:].view(np.int32)
-    summary, overall = np.empty(2 * channels, np.float32), np.empty(2 + specials, np.float32)
-    by_cell = np.empty((rows, net.cell_head.shape[1]), np.float32)
-    for position in range(len(grids)):
-        for cell in range(cells):
-            for plane in range(grids.shape[2]):
-                encoded[cell, plane] = grids[position, slots[cell], plane]
-        stem = net.stem, net.scales[0], net.biases[0]
-        _convolve(width, taps, encoded, 1 / FULL, *stem, False, trunk, zeros)
-        for index in range(len(net.blocks)):
-            source = index % 2
-            if source == 0:
-                _mean(trunk, cells, means)
-                _dense(means, net.overviews[index // 2], net.biases[index + 1], biases)
-            step = _quantise(flat[source], bits[source], flat_rounded)
-            layer = (
-                net.blocks[index],
-                net.scales[index + 1],
-                net.biases[index + 1] if source else biases,
-            )
-            _convolve(width, taps, rounded, step, *layer, source == 1, layers[1 - source], zeros)
-        _mean(trunk, cells, means)
-        _maximum(trunk_bits, peaks)
-        _normalise(pooled)
-        _dense(pooled, net.summary, net.summary[-1], summary)
-        for channel in range(len(summary)):
-            summary[channel] = max(summary[channel], 0)
-        _dense(summary, net.board_head, net.board_head[-1], overall)
-        values[position, 0], values[position, 1] = np.tanh(overall[0]), overall[1]
-        _cell_logits(trunk, net.cell_head, by_cell)
-        first_special = logits.shape[1] - specials
-        for plane in range(first_special // cells):
-            target = logits[position, plane * cells :]
-            for cell in range(cells):
-                target[cell] = by_cell[cell, plane]
-        for special in range(specials):
-            logits[position, first_special + special] = overall[2 + special]
-
-
-class QuantisedEvaluator(Evaluator):
-    def __init__(
-        self, game: Game, shape: NetworkConfig, should_stop: Callable[[], bool] = bool
-    ) -> None:
-        super().__init__(should_stop)
-        self._blocks, self._num_actions = shape.blocks, game.num_actions
-        slots = game.board.slots.astype(np.uint16)
-        self._layout = tiles.width_for(shape.channels), tap_table(game.board), slots
-
-    def load(self, weights: Weights) -> None:
-        self._packed = _pack(weights, self._blocks)
-
-    def _evaluate(self, planes: Array) -> tuple[Array, Array]:
-        logits = np.empty((len(planes), self._num_actions), np.float32)
-        values = np.empty((len(planes), 2), np.float32)
-        grids = planes.reshape(len(planes), -1, planes.shape[3])
-        _forward(*self._layout, self._packed, grids, logits, values)
-        return logits, values
+def convolve_grid(step: Record, bordered: Array, unit: float, zero: int) -> None:
+    wide = lanes_of(_WIDE) * FLOAT_BYTES
+    whole = step.stride - step.stride % wide
+    for column in range(0, whole, wide):
+        _convolve_columns(_WIDE, step, bordered, column, unit, zero)
+    if len(_WIDE) > len(NARROW) and whole < step.stride:
+        _convolve_columns(NARROW, step, bordered, whole, unit, zero)

@@ -1,134 +1,175 @@
-"""A tile: 8 rows of float32 lanes that stay in vector registers while a product accumulates.
+"""A tile: rows of 32-bit lanes that stay in vector registers while a product accumulates.
 
 Numba cannot be relied on to keep so many sums in registers, so these few operations emit
-LLVM's portable vector instructions. They work on raw addresses and check nothing.
+LLVM's vector instructions. They work on raw addresses and check nothing.
 """
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import llvmlite.binding
 from llvmlite import ir
-from numba.core import cgutils, config, types
+from numba.core import cgutils, types
 from numba.extending import models, register_model
 
 from hexenvs.kernels import Array, inlined, primitive, signed
+from hexzero.nn.kernels.target import TARGET
 
 ROWS = 8
 ALL_ROWS = ROWS - 1
 FLOAT_BYTES = 4
-_LANE_GROUP = 8
-_ADDRESSES = types.UniTuple(types.int64, ROWS)
-_INDEX = ir.IntType(32)
+LANE_GROUP = 8
+_BYTE, _WORD = ir.IntType(8), ir.IntType(32)
 
-Rows = tuple[int, int, int, int, int, int, int, int]
+Rows = tuple[int, ...]
+"""An address for each row of a tile."""
 Width = tuple[int, ...]
 """A tile's width, held in a tuple's length so that Numba compiles one kernel for each."""
 
 
-_FEATURES = llvmlite.binding.get_host_cpu_features()
-_HAS_512_BITS = _FEATURES.get("avx512f", False)
-HAS_BYTE_PRODUCTS = bool(
-    _FEATURES.get("avx512vnni" if _HAS_512_BITS else "avxvnni", False) and not config.CPU_NAME
-)
-"""Whether `add_byte_products` can be compiled: it needs x86's VNNI instructions."""
+def width_of(lanes: int) -> Width:
+    return (0,) * (lanes // LANE_GROUP)
 
 
-@cache
 def width_for(channels: int) -> Width:
-    """The widest tile that divides `channels` and fits this processor's registers."""
-    choices = (32, 16, 8) if _HAS_512_BITS else (8,)
-    lanes = next(lanes for lanes in choices if channels % lanes == 0)
-    return (0,) * (lanes // _LANE_GROUP)
+    """The widest tile of eight rows that divides `channels` and fits the registers."""
+    choices = (32, 16, 8) if TARGET.lanes == 16 else (8,)
+    return width_of(next(lanes for lanes in choices if channels % lanes == 0))
 
 
 @inlined
 def lanes_of(width: Width) -> int:
-    return len(width) * _LANE_GROUP
+    return len(width) * LANE_GROUP
 
 
 class _Tile(types.Type):  # type: ignore[misc]
-    def __init__(self, lanes: int) -> None:
-        self.lanes = lanes
-        super().__init__(name=f"Tile{lanes}")
+    def __init__(self, rows: int, lanes: int) -> None:
+        self.rows, self.lanes = rows, lanes
+        super().__init__(name=f"Tile{rows}x{lanes}")
 
 
-def _row_type(tile: _Tile) -> Any:
-    return ir.VectorType(ir.FloatType(), tile.lanes)
+def _row_type(tile: _Tile, element: Any = None) -> Any:
+    return ir.VectorType(element or ir.FloatType(), tile.lanes)
+
+
+def _addresses(tile: _Tile) -> Any:
+    return types.UniTuple(types.int64, tile.rows)
 
 
 @register_model(_Tile)
 class _TileModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, tile: _Tile) -> None:
-        super().__init__(manager, tile, ir.LiteralStructType([_row_type(tile)] * ROWS))
+        super().__init__(manager, tile, ir.LiteralStructType([_row_type(tile)] * tile.rows))
 
 
 def _load(builder: Any, kind: Any, address: Any) -> Any:
     return builder.load(builder.inttoptr(address, kind.as_pointer()), align=FLOAT_BYTES)
 
 
-def _rows(builder: Any, aggregate: Any) -> Any:
-    return cgutils.unpack_tuple(builder, aggregate, ROWS)
+def _store(builder: Any, row: Any, address: Any) -> None:
+    builder.store(row, builder.inttoptr(address, row.type.as_pointer()), align=FLOAT_BYTES)
+
+
+def _rows(builder: Any, *aggregates: Any) -> Any:
+    return zip(*(cgutils.unpack_tuple(builder, each) for each in aggregates), strict=True)
 
 
 def _spread(builder: Any, kind: Any, scalar: Any) -> Any:
-    single = builder.insert_element(ir.Constant(kind, ir.Undefined), scalar, _INDEX(0))
+    single = builder.insert_element(ir.Constant(kind, ir.Undefined), scalar, _WORD(0))
     return _shuffle(builder, single, single, [0] * kind.count)
 
 
 def _shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
-    order = ir.Constant(ir.VectorType(_INDEX, len(lanes)), list(lanes))
+    order = ir.Constant(ir.VectorType(_WORD, len(lanes)), list(lanes))
     return builder.shuffle_vector(first, second, order)
 
 
+def _multiply_add(builder: Any, *rows: Any) -> Any:
+    kind = rows[0].type
+    signature, name = ir.FunctionType(kind, [kind] * 3), f"llvm.fmuladd.v{kind.count}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), rows)
+
+
+def _larger(builder: Any, first: Any, second: Any) -> Any:
+    """A NaN in `first` stays one."""
+    return builder.select(builder.fcmp_ordered("<", first, second), second, first)
+
+
+def _by_row(operation: Callable[..., Any]) -> Any:
+    """A primitive on two tiles. A second tile of one row stands for all rows."""
+
+    def typed(_typing: Any, tile: Any, other: Any) -> Any:
+        def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+            rows, others = (cgutils.unpack_tuple(builder, each) for each in arguments)
+            pairs = zip(rows, others * (tile.rows // other.rows), strict=True)
+            return cgutils.pack_struct(builder, [operation(builder, *pair) for pair in pairs])
+
+        return tile(tile, other), emit
+
+    return primitive(typed)
+
+
+add = _by_row(lambda builder, first, second: builder.fadd(first, second))
+multiply = _by_row(lambda builder, first, second: builder.fmul(first, second))
+maximum = _by_row(_larger)
+
+
 @primitive
-def load(_typing: Any, width: Any, _addresses: Any) -> Any:
+def load(_typing: Any, width: Any, addresses: Any) -> Any:
     """load(width, addresses): a tile with one row from each address."""
-    tile = _Tile(len(width) * _LANE_GROUP)
+    tile = _Tile(len(addresses), len(width) * LANE_GROUP)
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        rows = [_load(builder, _row_type(tile), at) for at in _rows(builder, arguments[1])]
+        rows = [_load(builder, _row_type(tile), at) for (at,) in _rows(builder, arguments[1])]
         return cgutils.pack_struct(builder, rows)
 
-    return tile(width, _ADDRESSES), emit
+    return tile(width, _addresses(tile)), emit
 
 
 @primitive
-def store(_typing: Any, tile: Any, _addresses: Any) -> Any:
+def filled(_typing: Any, width: Any, rows: Any, _value: Any) -> Any:
+    """filled(width, rows, value): a tile of one value, with a row for each item of `rows`."""
+    tile = _Tile(len(rows), len(width) * LANE_GROUP)
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        row = _spread(builder, _row_type(tile), arguments[2])
+        return cgutils.pack_struct(builder, [row] * tile.rows)
+
+    return tile(width, rows, types.float32), emit
+
+
+@primitive
+def store(_typing: Any, tile: Any, _targets: Any) -> Any:
     """store(tile, addresses): write one row to each address."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        for row, at in zip(*(_rows(builder, argument) for argument in arguments), strict=True):
-            builder.store(row, builder.inttoptr(at, row.type.as_pointer()), align=FLOAT_BYTES)
+        for row, at in _rows(builder, *arguments):
+            _store(builder, row, at)
 
-    return types.void(tile, _ADDRESSES), emit
-
-
-@primitive
-def add(_typing: Any, tile: Any, _other: Any) -> Any:
-    """add(tile, other): the sum of two tiles."""
-
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        pairs = zip(*(_rows(builder, argument) for argument in arguments), strict=True)
-        return cgutils.pack_struct(builder, [builder.fadd(*pair) for pair in pairs])
-
-    return tile(tile, tile), emit
+    return types.void(tile, _addresses(tile)), emit
 
 
 @primitive
-def relu(_typing: Any, tile: Any) -> Any:
-    """relu(tile): negative lanes become zero, and a NaN stays one."""
+def store_bytes(_typing: Any, tile: Any, _targets: Any) -> Any:
+    """As `store`, but only the lowest byte of each lane."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        for row, at in _rows(builder, *arguments):
+            bits = builder.bitcast(row, _row_type(tile, _WORD))
+            _store(builder, builder.trunc(bits, _row_type(tile, _BYTE)), at)
+
+    return types.void(tile, _addresses(tile)), emit
+
+
+@primitive
+def multiply_add(_typing: Any, tile: Any, _factors: Any, _terms: Any) -> Any:
+    """multiply_add(tile, factors, terms), where the last two are tiles of one row."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        zero = ir.Constant(_row_type(tile), None)
-        rows = [
-            builder.select(builder.fcmp_ordered("<", row, zero), zero, row)
-            for row in _rows(builder, arguments[0])
-        ]
+        (operands,) = _rows(builder, *arguments[1:])
+        rows = [_multiply_add(builder, row, *operands) for (row,) in _rows(builder, arguments[0])]
         return cgutils.pack_struct(builder, rows)
 
-    return tile(tile), emit
+    return tile(tile, _Tile(1, tile.lanes), _Tile(1, tile.lanes)), emit
 
 
 @primitive
@@ -138,66 +179,96 @@ def add_outer(_typing: Any, tile: Any, _scalars: Any, _offset: Any, _vector: Any
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         sums, scalars, offset, vector_address = arguments
         kind = _row_type(tile)
-        multiply_add = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(kind, [kind] * 3), f"llvm.fmuladd.v{tile.lanes}f32"
-        )
         vector = _load(builder, kind, vector_address)
         rows = []
-        for row, at in zip(_rows(builder, sums), _rows(builder, scalars), strict=True):
+        for row, at in _rows(builder, sums, scalars):
             spread = _spread(builder, kind, _load(builder, kind.element, builder.add(at, offset)))
-            rows.append(builder.call(multiply_add, [spread, vector, row]))
+            rows.append(_multiply_add(builder, spread, vector, row))
         return cgutils.pack_struct(builder, rows)
 
-    return tile(tile, _ADDRESSES, types.int64, types.int64), emit
+    return tile(tile, _addresses(tile), types.int64, types.int64), emit
 
 
 @primitive
-def add_byte_products(_typing: Any, tile: Any, _scalars: Any, _offset: Any, _vector: Any) -> Any:
+def add_byte_products(
+    _typing: Any, tile: Any, _scalars: Any, _offset: Any, _vector: Any, _stride: Any
+) -> Any:
     """As `add_outer`, on int32 sums: each word is four bytes, whose products are added up.
 
-    The scalars' bytes are unsigned, and the vector's signed.
+    It takes `TARGET.words` scalars in a row, with vectors that are `stride` apart.
     """
-    lanes = min(tile.lanes, 16)
-    register = ir.VectorType(_INDEX, lanes)
-    pieces = [range(first, first + lanes) for first in range(0, tile.lanes, lanes)]
+    register, kind = ir.VectorType(_WORD, TARGET.lanes), _row_type(tile, _WORD)
+    pieces = [range(first, first + TARGET.lanes) for first in range(0, tile.lanes, TARGET.lanes)]
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        sums, scalars, offset, vector_address = arguments
-        kind = ir.VectorType(_INDEX, tile.lanes)
-        name = f"llvm.x86.avx512.vpdpbusd.{32 * lanes}"
-        dot = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(register, [register] * 3), name
-        )
+        sums, scalars, offset, vector_address, stride = arguments
+        if TARGET.add_products is None:  # no program has such a step then
+            return sums
 
-        def split(whole: Any) -> list[Any]:
-            return [_shuffle(builder, whole, whole, piece) for piece in pieces]
+        def words(kind: Any, first: Any, stride: Any) -> list[Any]:
+            steps = [builder.mul(stride, stride.type(word)) for word in range(TARGET.words)]
+            return [_load(builder, kind, builder.add(first, step)) for step in steps]
 
-        vectors = split(_load(builder, kind, vector_address))
-        rows = []
-        for row, at in zip(_rows(builder, sums), _rows(builder, scalars), strict=True):
-            spread = _spread(builder, register, _load(builder, _INDEX, builder.add(at, offset)))
-            pairs = zip(split(builder.bitcast(row, kind)), vectors, strict=True)
-            parts = [builder.call(dot, [part, spread, vector]) for part, vector in pairs]
-            joined = _shuffle(builder, parts[0], parts[-1], range(tile.lanes))
-            rows.append(builder.bitcast(joined, row.type))
+        def join(parts: list[Any]) -> Any:
+            if len(parts) == 1:
+                return parts[0]
+            low, high = join(parts[: len(parts) // 2]), join(parts[len(parts) // 2 :])
+            return _shuffle(builder, low, high, range(2 * low.type.count))
+
+        vectors, rows = words(kind, vector_address, stride), []
+        for row, at in _rows(builder, sums, scalars):
+            inputs = words(_WORD, builder.add(at, offset), stride.type(FLOAT_BYTES))
+            spread = [_spread(builder, register, word) for word in inputs]
+            parts, whole = [], (builder.bitcast(row, kind), *vectors)
+            for piece in pieces:
+                part, *weights = (_shuffle(builder, each, each, piece) for each in whole)
+                parts.append(
+                    TARGET.add_products(builder, part, list(zip(spread, weights, strict=True)))
+                )
+            rows.append(builder.bitcast(join(parts), row.type))
         return cgutils.pack_struct(builder, rows)
 
-    return tile(tile, _ADDRESSES, types.int64, types.int64), emit
+    return tile(tile, _addresses(tile), types.int64, types.int64, types.int64), emit
 
 
 @primitive
-def from_integers(_typing: Any, tile: Any, _scales: Any, _factor: Any) -> Any:
-    """from_integers(tile, scales, factor): int32 sums as floats, times *scales, times factor."""
+def from_integers(_typing: Any, tile: Any) -> Any:
+    """from_integers(tile): int32 sums as floats."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        sums, scales_address, factor = arguments
-        kind, integers = _row_type(tile), ir.VectorType(_INDEX, tile.lanes)
-        scales = builder.fmul(_load(builder, kind, scales_address), _spread(builder, kind, factor))
-        rows = [builder.bitcast(row, integers) for row in _rows(builder, sums)]
-        floats = [builder.fmul(builder.sitofp(row, kind), scales) for row in rows]
-        return cgutils.pack_struct(builder, floats)
+        sums = [
+            builder.bitcast(row, _row_type(tile, _WORD)) for (row,) in _rows(builder, *arguments)
+        ]
+        return cgutils.pack_struct(builder, [builder.sitofp(row, _row_type(tile)) for row in sums])
 
-    return tile(tile, types.int64, types.float32), emit
+    return tile(tile), emit
+
+
+def _pointer_to(element: Any) -> Any:
+    def typed(_typing: Any, _address: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.inttoptr(arguments[0], context.get_value_type(signature.return_type))
+
+        return types.CPointer(element)(types.int64), emit
+
+    return primitive(typed)
+
+
+floats_at = _pointer_to(types.float32)
+words_at = _pointer_to(types.int32)
+longs_at = _pointer_to(types.int64)
+bytes_at = _pointer_to(types.int8)
+
+
+@primitive
+def copy_bytes(_typing: Any, _target: Any, _source: Any, _count: Any) -> Any:
+    """copy_bytes(target, source, count), between addresses."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        target, source = (builder.inttoptr(at, cgutils.voidptr_t) for at in arguments[:2])
+        cgutils.raw_memcpy(builder, target, source, arguments[2], 1)
+
+    return types.void(types.int64, types.int64, types.int64), emit
 
 
 @inlined

@@ -1,0 +1,20 @@
+"""A network as users take it away: torch's own operations, and nothing of the trainer."""
+
+from torch import Tensor, nn
+
+from hexzero.nn.layout import CellLayout
+
+
+class PolicyAndValue(nn.Module):
+    """From float32 (N, C, H, W) planes to logits (N, A), unmasked, and values (N,) in [-1, 1]."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+        for module in network.modules():
+            if isinstance(module, CellLayout):
+                module.plain = True
+
+    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
+        policy, value, *_ = self.network(planes)
+        return policy, value.tanh()

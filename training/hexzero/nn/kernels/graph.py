@@ -1,0 +1,56 @@
+"""What a network computes for one position, in terms that know no torch and no processor."""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from hexenvs.kernels import Array, Board
+
+ELEMENT_BITS = 24
+"""An element's number is its node's, shifted by this, plus its place among the node's elements."""
+
+
+class Kind(IntEnum):
+    CONSTANT = auto()
+    """`array` itself."""
+    PLANES = auto()
+    """The observation at each cell, from 0 to 1."""
+    CONVOLUTION = auto()
+    """Of (features, bias, optional residual), with (taps, in, out) weights in `array`."""
+    LINEAR = auto()
+    """The same with one tap, on cells or on a single row, and always in float."""
+    ADD = auto()
+    MULTIPLY = auto()
+    LARGER = auto()
+    """These three take two inputs, of which one with a single row stands for all rows."""
+    SIGMOID = auto()
+    SUM = auto()
+    MAXIMUM = auto()
+    """These two go over the rows."""
+    NORMALISE = auto()
+    """Each row gets mean 0 and variance 1. `array` is the epsilon."""
+    GATHER = auto()
+    """`array` has the number of each element."""
+
+
+class Node(NamedTuple):
+    """A matrix of float32."""
+
+    kind: Kind
+    rows: int
+    channels: int
+    inputs: tuple[int, ...] = ()
+    """Indices of earlier nodes."""
+    array: Array | None = None
+    relu: bool = False
+
+
+class Graph(NamedTuple):
+    """The last node is one row: the logits, the value before its tanh, and any margin."""
+
+    nodes: list[Node]
+    board: Board
+    num_actions: int
+
+    @property
+    def has_margin(self) -> bool:
+        return self.nodes[-1].channels > self.num_actions + 1
