@@ -1,6 +1,7 @@
 """`hexzero replay` on downloads, and on paths that it must not write."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,14 @@ def test_a_skipped_game_is_one_line_and_the_rest_keep_their_numbers():
     assert [(game["number"], game["scores"]) for game in games] == [(1, [19, 33]), (3, [19, 8])]
     (warning,) = done.stderr.splitlines()
     assert warning.startswith("warning: ") and "skipped game 2" in warning
+
+
+def test_a_name_that_the_console_cannot_show(tmp_path):
+    record = {"game": "hex", "moves": [], "players": ["Noé", ""]}
+    (tmp_path / "game.json").write_text(json.dumps(record))
+    command = [sys.executable, "-m", "hexzero", "replay", tmp_path / "game.json"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert rb"'No\xe9' against" in printed
 
 
 def test_a_picture_goes_where_a_link_leads(hexzero_command, tmp_path):

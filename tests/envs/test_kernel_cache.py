@@ -3,6 +3,7 @@
 import importlib
 import os
 import pkgutil
+import shutil
 import subprocess
 import sys
 
@@ -146,6 +147,24 @@ def test_code_without_a_file_runs_with_and_without_a_home(tmp_path):
         command = [sys.executable, "-c", program.format(number)]
         assert int(subprocess.check_output(command, env=os.environ | places)) == number
     assert len(list(tmp_path.rglob("*.nbc"))) == 2
+
+
+def test_an_install_that_cannot_be_written_to_runs_without_a_home(tmp_path):
+    """Files stand where the folders would go, since permissions do not stop root."""
+    skipped = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(hexenvs.__path__[0], tmp_path / "hexenvs", ignore=skipped)
+    for folder in {path.parent for path in tmp_path.rglob("*.py")} | {tmp_path}:
+        (folder / "__pycache__").touch()
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "__pycache__"))
+    program = "import hexenvs as h; print(h.__path__[0], h.make_game('hex').replay(['a1'])[0])"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program],
+        env=os.environ | places | {"NUMBA_CACHE_DIR": ""},
+        cwd=tmp_path,
+        text=True,
+    )
+    assert printed == f"{tmp_path / 'hexenvs'} 1\n"
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_every_kernel_of_ours_can_be_cached():

@@ -1,5 +1,6 @@
 """The `hexzero` command."""
 
+import io
 import logging
 import os
 import sys
@@ -53,6 +54,8 @@ def main() -> None:
     # Torch reads this on import. Our layers are too small to gain from its threads, which spin
     # while they wait for each other, and so crawl beside other work.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # names outside a console's code page
     log = logging.getLogger("hexzero")
     log.addHandler(_Warnings())
     warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)
