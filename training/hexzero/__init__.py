@@ -10,6 +10,8 @@ from hexzero.errors import HexzeroError
 from hexzero.evaluation.ladder import Ladder, Rating
 from hexzero.evaluation.match import Match, play_match
 from hexzero.evaluation.ratings import rate
+from hexzero.experiments.comparison import Sweep
+from hexzero.experiments.sweep import sweep
 from hexzero.run.loss import default_loss
 from hexzero.search.public import Search, SearchResult
 
@@ -24,10 +26,12 @@ __all__ = [
     "Rating",
     "Search",
     "SearchResult",
+    "Sweep",
     "default_loss",
     "load_agent",
     "play_match",
     "rate",
+    "sweep",
     "train",
 ]
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from hexzero.cli import balance, evaluate, games, ladder, play, replay, report, solve, train
+from hexzero.cli import balance, evaluate, games, ladder, play, replay, report, solve, sweep, train
 from hexzero.cli.imports import import_all
 from hexzero.errors import HexzeroError
 
@@ -25,6 +25,7 @@ app.command("play")(play.command)
 app.command("replay")(replay.command)
 app.command("ladder")(ladder.command)
 app.command("report")(report.command)
+app.command("sweep")(sweep.command)
 app.command("export")(report.export)
 app.command("balance")(balance.command)
 app.command("solve")(solve.command)

@@ -1,0 +1,200 @@
+"""Settings times seeds, trained at one budget and rated on one scale."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import combinations
+from types import ModuleType
+from typing import Any
+
+from hexenvs import Game, GameEnv, VectorEnv
+from hexenvs.kernels import whole_number
+from hexzero.agents.file import Model
+from hexzero.api import gather_settings
+from hexzero.config import MAX_SIMULATIONS, Settings, resolve
+from hexzero.errors import HexzeroError
+from hexzero.evaluation.match import check_games
+from hexzero.evaluation.ratings import Tournament
+from hexzero.evaluation.termination import unwinding_before_termination
+from hexzero.experiments.comparison import Comparison, Run, Sweep, Variant
+from hexzero.experiments.pool import Pool
+from hexzero.experiments.run_budget import RunBudget
+from hexzero.experiments.sweep_folder import SweepFolder
+from hexzero.experiments.sweep_matches import ANCHORS, Contestant, contestant_of, play_tournament
+from hexzero.experiments.sweep_runs import PlannedRun, train_all
+from hexzero.experiments.variants import Recipe, Vary, recipes
+from hexzero.machine import available_cores, available_memory
+from hexzero.run.memory import estimate, place_in_memory
+from hexzero.storage import user_path, write_atomically
+
+_log = logging.getLogger(__name__)
+_MOST_OVERRUN = 1.2
+
+
+def sweep(
+    game: str | os.PathLike[str] | Game | GameEnv | VectorEnv,
+    out: str | os.PathLike[str],
+    vary: Vary | None = None,
+    *,
+    seeds: int = 3,
+    samples: int | None = None,
+    cpu_minutes: float | None = None,
+    options: Mapping[str, object] | None = None,
+    settings: Settings | None = None,
+    games: int = 40,
+    simulations: int = 16,
+    workers: int | None = None,
+    device: str | None = None,
+    seed: int | None = None,
+    network: Any = None,
+    init: Any = None,
+    records: Any = None,
+    loss: Any = None,
+    optimizer: Any = None,
+    on_progress: Callable[[str], None] | None = None,
+) -> Sweep:
+    """Train every combination of some values with several seeds, as `hexzero sweep` does.
+
+    Calling it again goes on from where it stopped, also with more values, seeds or budget.
+
+    Args:
+        game: with `options`, `settings`, `device`, `network`, `init`, `records`, `loss` and
+            `optimizer`, what all the runs share, as for `train`.
+        out: the folder for the runs and report.html.
+        vary: for each setting or each of those last five arguments, a list of its values, or a
+            dict that names them: `{"search.simulations": [8, 32], "loss": {"a": None, "b": fn}}`.
+        seeds: how many runs each combination gets. Their seeds count up from `seed`.
+        samples, cpu_minutes: one of them is each run's budget.
+        games, simulations: for each match between the runs' last agents, and each move in it.
+        workers: how many runs or matches at once, each on one core; by default all cores.
+        on_progress: called with a line of text as each run and match ends.
+    """
+    gathered = gather_settings(
+        game,
+        {} if settings is None else settings,
+        options=options,
+        workers=workers,
+        device=device,
+        seed=seed,
+    )
+    limits = {"samples": samples, "cpu_minutes": cpu_minutes}
+    if given := {unit: limit for unit, limit in limits.items() if limit is not None}:
+        gathered["budget"] = {**(settings or {}).get("budget", {}), **given}  # not a file's
+    base = resolve(gathered)
+    rules, budget = base.make_game(), RunBudget.of(base.budget)
+    if whole_number("seeds", seeds) < 1:
+        raise HexzeroError(f"seeds must be 1 or more, not {seeds}")
+    if not 0 <= whole_number("simulations", simulations) <= MAX_SIMULATIONS:
+        raise HexzeroError(f"simulations must be 0 to {MAX_SIMULATIONS}, not {simulations}")
+    check_games(rules, games)
+    if not (on_progress is None or callable(on_progress)):
+        raise TypeError(f"on_progress is a function of a line of text, not {on_progress!r}")
+    records = list(records) if isinstance(records, Iterator) else records  # every run reads them
+    shared = {"network": network, "loss": loss, "optimizer": optimizer}
+    shared |= {"init": init, "records": records}
+    variants = recipes(gathered, shared, {} if vary is None else vary, seeds)
+    folder, tell = SweepFolder(user_path(out)), on_progress or (lambda line: None)
+    # Seed by seed, so that a mistake in any variant shows early.
+    runs = [
+        PlannedRun(recipe, number, folder.run(recipe.name, number))
+        for number in range(base.seed, base.seed + seeds)
+        for recipe in variants
+    ]
+    resolve(gathered | {"seed": runs[-1].seed})
+    pool = Pool(_runs_at_once(variants, base.workers), rules, _named_modules(variants))
+    with unwinding_before_termination(), folder.claimed(variants, budget), pool:
+        failures = train_all(runs, budget, pool, tell)
+        if not (trained := [run for run in runs if str(run) not in failures]):
+            raise HexzeroError(f"every run failed; {': '.join(failures.popitem())}")
+        contestants = [contestant_of(run, int(simulations)) for run in trained]
+        tournament = Tournament(rules, int(games))
+        play_tournament(tournament, contestants, folder, pool, tell)
+        title = f"{rules}, {seeds} seed{'s' * (seeds > 1)} of {budget}"
+        result = _compare(tournament, trained, title, failures, folder)
+        _store(result, folder, f"{games} games a match, at {simulations} simulations a move")
+    _warn_of_twins(trained, contestants)
+    _warn_of_a_coarse_budget(result, budget)
+    return result
+
+
+def _runs_at_once(variants: Sequence[Recipe], workers: int | None) -> int:
+    """Refuses a device that is missing, and a run that would not fit in memory even alone."""
+    from hexzero.nn.device import choose_device  # slow to import
+
+    largest = 0.0
+    for plan in (recipe.plan for recipe in variants):
+        if plan.config.ray.address:
+            raise HexzeroError("a sweep cannot use ray.address: every run has one core")
+        placement = place_in_memory(plan, choose_device(plan.config.device).type)
+        largest = max(largest, sum(estimate(plan, placement).values()))
+    wanted = workers or available_cores()
+    if (count := max(1, min(wanted, int(available_memory() / largest)))) < wanted:
+        _log.warning("there is memory for %d runs at once, and not for %d", count, wanted)
+    return count
+
+
+def _named_modules(variants: Sequence[Recipe]) -> dict[str, ModuleType]:
+    """Those that settings name as `module:attribute`, which a worker must have imported too."""
+    texts = [
+        text
+        for config in (recipe.plan.config for recipe in variants)
+        for text in (config.network.module, config.evaluation.opponent, config.init)
+    ]
+    names = {text.partition(":")[0] for text in texts if text and ":" in text}
+    return {name: sys.modules[name] for name in names if name in sys.modules}
+
+
+def _compare(
+    tournament: Tournament,
+    runs: Sequence[PlannedRun],
+    title: str,
+    failures: dict[str, str],
+    folder: SweepFolder,
+) -> Sweep:
+    index = {name: number for number, name in enumerate(tournament.players)}
+    groups: dict[str, list[PlannedRun]] = {}
+    for run in runs:
+        groups.setdefault(run.recipe.name, []).append(run)
+    members = {name: [index[str(run)] for run in group] for name, group in groups.items()}
+    comparison = Comparison(tournament.fit(), members)
+    elos = dict(zip(index, comparison.elos.tolist(), strict=True))
+
+    def describe(run: PlannedRun) -> Run:
+        training = Model.load(run.folder.agent).training
+        spent = int(training["samples"]), training["cpu_seconds"]
+        return Run(run.seed, run.folder.path, elos[str(run)], *spent)
+
+    variants = [
+        Variant(name, list(map(describe, group)), *comparison.mean(name))
+        for name, group in groups.items()
+    ]
+    anchors = {name: elos[name] for name in ANCHORS}
+    return Sweep(title, variants, comparison.differences(), anchors, failures, folder.report)
+
+
+def _store(result: Sweep, folder: SweepFolder, method: str) -> None:
+    from hexzero.experiments.sweep_report import build_sweep_report  # Matplotlib is slow to import
+
+    write_atomically(folder.results, result.to_json().encode())
+    write_atomically(folder.report, build_sweep_report(result, method).encode())
+
+
+def _warn_of_twins(runs: Sequence[PlannedRun], contestants: Sequence[Contestant]) -> None:
+    """A setting can be valid and unused, as PUCT's are under the Gumbel search."""
+    digests: dict[str, list[str]] = {}
+    for run, contestant in zip(runs, contestants, strict=True):
+        digests.setdefault(run.recipe.name, []).append(contestant.digest)
+    for first, second in combinations(digests, 2):
+        if digests[first] == digests[second]:
+            _log.warning("%s and %s trained the very same weights", first, second)
+
+
+def _warn_of_a_coarse_budget(result: Sweep, budget: RunBudget) -> None:
+    runs = [run for variant in result.variants for run in variant.runs]
+    advice = "raise the budget, or lower learner.iteration_samples"
+    if untrained := sum(not run.metrics() for run in runs):
+        _log.warning("%d runs did not finish one iteration; %s", untrained, advice)
+    most = max(run.samples for run in runs)
+    if budget.unit == "samples" and most > _MOST_OVERRUN * budget.total:
+        _log.warning("runs end with a whole iteration, so one had %d samples; %s", most, advice)
