@@ -73,7 +73,7 @@ def load_agent(
     # Importing torch takes seconds, which the other players and every error above are spared.
     from hexzero.agents.trained import TrainedAgent
     from hexzero.nn.custom import find_factory
-    from hexzero.nn.device import choose_device
+    from hexzero.nn.probe import choose_device
 
     trained = TrainedAgent(
         spec.name, model, choose_device(device), find_factory(model, network), seed

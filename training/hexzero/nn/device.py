@@ -1,4 +1,4 @@
-"""Choosing a device, and moving work to it."""
+"""Moving work to a device, whatever the caller has set in torch."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -7,26 +7,8 @@ import torch
 from torch import Tensor
 
 from hexenvs.kernels import Array
-from hexzero.errors import HexzeroError
 
 CPU = torch.device("cpu")
-
-
-def choose_device(name: str) -> torch.device:
-    available = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
-    if name == "auto":
-        return torch.device(next(kind for kind, present in available.items() if present))
-    if name not in available:
-        raise HexzeroError(f"the device must be auto, cpu, cuda or mps, not {name!r}")
-    if not available[name]:
-        raise HexzeroError(
-            f"no {name.upper()} GPU is available to PyTorch {torch.__version__}; use device cpu"
-        )
-    return torch.device(name)
 
 
 def send(array: Array, device: torch.device) -> Tensor:

@@ -71,7 +71,7 @@ def launch(
         # Importing torch takes seconds, which every error above is spared.
         import torch
 
-        from hexzero.nn.device import choose_device
+        from hexzero.nn.probe import choose_device
         from hexzero.run.trainer import Trainer
 
         device, room = choose_device(plan.config.device), None

@@ -16,9 +16,9 @@ from hexzero.data.episodes import STEP, Episode, Episodes
 from hexzero.data.targets import store_policy
 from hexzero.errors import StopRequested
 from hexzero.nn.adapter import Factory, build_network
-from hexzero.nn.device import choose_device
 from hexzero.nn.evaluator import make_evaluator
 from hexzero.nn.network import Weights
+from hexzero.nn.probe import choose_device
 from hexzero.search.guided import Evaluation, GuidedSearch
 from hexzero.search.tree import margin_unit
 from hexzero.selfplay.in_play import GameInPlay
