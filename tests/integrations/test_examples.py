@@ -38,3 +38,10 @@ def test_example(example, game, size, tmp_path):
     report = json.loads(result.stdout.splitlines()[-1])
     assert report["game"].startswith(game) and 0 <= report["seat_1"] <= 1
     assert any((tmp_path / "runs" / example).iterdir())
+
+
+def test_the_plain_alphazero_is_short_and_runs_to_its_match():
+    script = EXAMPLES / "alphazero.py"
+    assert len(script.read_text().splitlines()) <= 100
+    output = subprocess.check_output([sys.executable, script, "0.03"], text=True)
+    assert output.startswith("alphazero@64 against uct@100: ")

@@ -24,6 +24,7 @@ from hexzero.arguments import as_array, check_unfinished, random_generator
 from hexzero.config import MAX_SIMULATIONS
 from hexzero.errors import HexzeroError
 from hexzero.search import uct
+from hexzero.search.public import Search
 from hexzero.search.tree import Decision, Forest, most_simulations, trees_at_once
 
 _lent_generator: ContextVar[np.random.Generator | None] = ContextVar("generator", default=None)
@@ -57,6 +58,11 @@ class Agent(ABC):
         Masks are int8 (N, A). Actions may be an array, a list or a tensor, and must be legal.
         """
         return PolicyAgent(policy, name, Interface("raise", dtype, channels_first))
+
+    @staticmethod
+    def from_search(search: Search, name: str = "search") -> "Agent":
+        """A player that thinks with your own `Search`, without its noise."""
+        return OwnSearchAgent(search, name)
 
     @property
     def name(self) -> str:
@@ -213,6 +219,20 @@ class UctAgent(SearchingAgent):
         return uct.search(game, roots, simulations, self._rng, self.seconds)
 
 
+class OwnSearchAgent(SearchingAgent):
+    def __init__(self, search: Search, name: str) -> None:
+        if not isinstance(search, Search):
+            raise TypeError(f"expected a hexzero.Search, not {search!r}")
+        super().__init__(_checked_name(name), search.simulations, None)
+        self._own = search
+
+    def _search(
+        self, game: Game, roots: Array, simulations: int, varied: bool
+    ) -> tuple[Decision, Forest]:
+        engine = self._own._engine(game, simulations)
+        return engine(roots, self._rng if varied else None, self.seconds)
+
+
 class RandomAgent(Agent):
     """Plays uniformly at random, and calls every position even."""
 
@@ -237,9 +257,7 @@ class PolicyAgent(Agent):
     ) -> None:
         if not callable(policy):
             raise TypeError(f"a policy is a function of observations and masks, not {policy!r}")
-        if not (isinstance(name, str) and name.strip()):
-            raise TypeError(f"a player's name is some text, not {name!r}")
-        super().__init__(name, 0, None)
+        super().__init__(_checked_name(name), 0, None)
         self._policy, self._interface = policy, interface
 
     @property
@@ -253,3 +271,9 @@ class PolicyAgent(Agent):
         decision.actions[:] = self._check_actions(game, positions, chosen)
         decision.policy[np.arange(len(masks)), decision.actions] = 1
         return decision
+
+
+def _checked_name(name: str) -> str:
+    if not (isinstance(name, str) and name.strip()):
+        raise TypeError(f"a player's name is some text, not {name!r}")
+    return name

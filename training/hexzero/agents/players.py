@@ -14,10 +14,11 @@ from hexzero.agents.file import AGENT_FILE, Model
 from hexzero.arguments import already_imported
 from hexzero.config import Settings, make_game
 from hexzero.errors import HexzeroError
+from hexzero.search.public import Search
 from hexzero.storage import PathLike, user_path
 
 Player = Agent | PathLike | Callable[..., Any]
-"""An agent, a name that `load_agent` takes, or a policy that `Agent.from_policy` does."""
+"""An agent, a name that `load_agent` takes, a policy or a `Search`."""
 MAX_SECONDS = 600
 _PRETRAINED = Path(__file__).parent.with_name("pretrained")
 _SHIPPED = {"pretrained": _PRETRAINED, "pretrained-v1": _PRETRAINED}
@@ -76,7 +77,7 @@ def load_agent(
     from hexzero.nn.probe import choose_device
 
     trained = TrainedAgent(
-        spec.name, model, choose_device(device), find_factory(model, network), seed
+        spec.name, model, choose_device(str(device)), find_factory(model, network), seed
     )
     agent = _with_effort(trained.with_simulations(_NETWORK_SIMULATIONS), spec, simulations)
     if rules or options:
@@ -88,6 +89,8 @@ def load_agent(
 def as_agent(player: Player, game: Game) -> Agent:
     if isinstance(player, Agent):
         return player
+    if isinstance(player, Search):
+        return Agent.from_search(player)
     if callable(player):
         return Agent.from_policy(player, getattr(player, "__name__", type(player).__name__))
     return load_agent(player, game=game)

@@ -78,6 +78,10 @@ class Search:
         self._needs_margins = bool(settings.get("margin_weight")) and self.game.scored
         self._noise, self._proofs = check_flag("noise", noise), check_flag("proofs", proofs)
 
+    @property
+    def simulations(self) -> int:
+        return self._config.simulations
+
     def __call__(
         self, positions: Any, seed: int | np.random.Generator | None = None
     ) -> SearchResult:
@@ -87,14 +91,26 @@ class Search:
         """
         roots, interface = self._roots(positions)
         rng = random_generator(seed)
-        evaluate = partial(self._checked, interface)
-        search = GuidedSearch(self.game, evaluate, self._config, self._proofs)
-        batch, parts = trees_at_once(self.game, self._config.simulations), []
+        search = self._engine(self.game, self.simulations, interface)
+        batch, parts = trees_at_once(self.game, self.simulations), []
         for start in range(0, len(roots), batch):
             decision, forest = search(roots[start : start + batch], rng if self._noise else None)
             visits, q, _ = findings(forest)
             parts.append((decision.actions, decision.value, decision.policy, visits, q))
         return SearchResult(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _engine(
+        self, game: Game, simulations: int, interface: Interface | None = None
+    ) -> GuidedSearch:
+        """`Agent.from_search` plays with this too."""
+        self._check_game(game)
+        evaluate = partial(self._checked, interface or self._interface)
+        config = self._config.model_copy(update={"simulations": simulations})
+        return GuidedSearch(self.game, evaluate, config, self._proofs)
+
+    def _check_game(self, game: Game) -> None:
+        if game != self.game:
+            raise HexzeroError(f"this search is for {self.game}, not {game}")
 
     def _roots(self, source: Any) -> tuple[Array, Interface]:
         if isinstance(source, np.ndarray) and source.dtype != object:
@@ -102,8 +118,7 @@ class Search:
         game, roots, shown, _ = positions_of(
             list(source) if isinstance(source, np.ndarray) else source
         )
-        if game != self.game:
-            raise HexzeroError(f"this search is for {self.game}, not {game}")
+        self._check_game(game)
         interface = replace(shown, **self._chosen) if shown else self._interface
         return check_unfinished(self.game, roots), interface
 
