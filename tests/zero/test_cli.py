@@ -1,12 +1,13 @@
 import json
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from hexzero.api import gather_settings
 from hexzero.config import parse_assignments, read_settings, resolve
-from zero.support import TINY_FLAGS, metrics
+from zero.support import PATIENCE, TINY_FLAGS, metrics, run
 
 RECIPES = sorted((Path(__file__).parents[2] / "configs").glob("*.toml"))
 
@@ -21,6 +22,16 @@ def test_train_reports_a_match_and_a_next_command_that_works(hexzero_command, tm
     hexzero_command("train", "hex", *flags)
     hexzero_command("train", "hex", "--resume", "--iterations=1")
     assert [len(metrics(tmp_path / "runs" / name)) for name in ("hex", "hex-2")] == [2, 3]
+
+
+def test_the_printed_commands_work_as_printed_for_an_imported_game(tmp_path):
+    game = Path(__file__).parents[2] / "examples" / "games" / "y.py"
+    flags = "--iterations=1", "--workers=2", "--out=-my run", *TINY_FLAGS
+    output = run("--import", game, "train", "y", *flags, cwd=tmp_path).stdout
+    match, resume = (line.split(": ", 1)[1] for line in output.splitlines()[-2:])
+    for line in (f"{match} --games=2", f"{resume} --iterations=1"):
+        subprocess.run(line, shell=True, check=True, cwd=tmp_path, timeout=PATIENCE)
+    assert len(metrics(tmp_path / "-my run")) == 2
 
 
 def test_eval_json(hexzero_command):
@@ -52,6 +63,13 @@ def test_games(hexzero_command):
         ("train hex --set ray.address=nonsense", "Ray"),
         ("train missing.toml", "cannot read missing.toml"),
         ("train hex --out /dev/null/run", "cannot write /dev/null/run"),
+        ("train hex --set learner.learning_rate=1e300", "for learner.learning_rate"),
+        (f"train hex --out {'x' * 300}", "too long for a file system"),
+        ("train hex -o size=3 --set evaluation.games=100000", "evaluation.games"),
+        ("train hex --init pretrained", "pretrained needs its game"),
+        ("train hex --records missing.jsonl", "missing.jsonl"),
+        ("train hex --samples 0", "budget.samples"),
+        ("eval ~nouser/x random --game hex", "~nouser/x"),
         ("eval random random", "--game"),
         ("eval nobody random --game hex", "unknown player 'nobody'"),
         ("eval uct@0 random --game hex", "1 to 100000 simulations"),

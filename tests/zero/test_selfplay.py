@@ -4,16 +4,19 @@ from numpy.testing import assert_allclose, assert_equal
 
 import hexenvs
 from envs.variants import every_name
+from hexzero import HexzeroError
 from hexzero.config import merge, resolve
 from hexzero.data.episodes import POLICY_SCALE, STEP, Episode, Episodes
 from hexzero.data.targets import make_samples
 from hexzero.data.window import ReplayWindow
 from hexzero.nn.device import CPU
 from hexzero.nn.network import Network, weights_of
+from hexzero.run import memory
+from hexzero.run.plan import Plan
 from hexzero.search.tree import margin_unit
 from hexzero.selfplay.actor import Actor, ActorSpec
 from hexzero.selfplay.in_play import GameInPlay
-from hexzero.selfplay.placement import Placement, place
+from hexzero.selfplay.placement import Placement, place, spend_spare_cores
 from zero.support import TINY
 
 
@@ -136,3 +139,33 @@ def test_the_window_keeps_the_newest_whole_games():
 )
 def test_there_is_one_busy_thread_a_worker(workers, device, room, expected):
     assert place(workers, device, room) == expected
+
+
+def effort(workers, **settings):
+    config = spend_spare_cores(resolve({"game": "hex", **settings}), place(workers, "cpu"))
+    return config.search.simulations, config.selfplay.games
+
+
+def test_workers_that_would_outrun_the_learner_search_longer():
+    assert effort(1) == effort(2) == effort(4) == (32, 32)
+    efforts = [effort(workers) for workers in (4, 16, 64, 256)]
+    simulations, games = zip(*efforts, strict=True)
+    assert list(simulations) == sorted(set(simulations)) and list(games) == sorted(games)[::-1]
+
+
+def test_simulations_that_were_asked_for_stand_on_any_machine():
+    assert effort(64, search={"simulations": 32}) == (32, 32)
+    assert effort(64, selfplay={"use_spare_cores": False}) == (32, 32)
+    assert effort(64, search={"simulations": 8}, selfplay={"use_spare_cores": True})[0] > 8
+
+
+def test_the_default_workers_shrink_to_fit_in_memory(monkeypatch, caplog):
+    monkeypatch.setattr("hexzero.selfplay.placement.available_cores", lambda: 64)
+    monkeypatch.setattr(memory, "available_memory", lambda: 4e9)
+    config = resolve({"game": "hex"})
+    workers = memory.place_in_memory(Plan(config.make_game(), config), "cpu").workers
+    assert 1 < workers < 64 and f"{workers} workers instead of 64" in caplog.text
+    with pytest.raises(HexzeroError, match="goes to workers"):
+        memory.place_in_memory(
+            Plan(config.make_game(), resolve({"game": "hex", "workers": 64})), "cpu"
+        )

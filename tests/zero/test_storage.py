@@ -47,6 +47,11 @@ def test_a_runs_own_files_are_no_output(stored, tmp_path, name):
     assert check_output(tmp_path / "metrics.jsonl") == tmp_path / "metrics.jsonl"
 
 
+def test_imported_code_is_no_output():
+    with pytest.raises(HexzeroError, match="which is an input"):
+        check_output(__file__)
+
+
 def test_an_input_is_no_output_under_any_name(tmp_path):
     (source := tmp_path / "games").write_text("games")
     os.link(source, tmp_path / "twin")

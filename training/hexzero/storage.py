@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,7 +52,10 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path
     target = Path(os.path.realpath(path))
     if target.is_dir():
         raise HexzeroError(f"cannot write {path}: it is a folder")
-    for source in filter(None, inputs):
+    # The code that is running, such as a file given to --import, is an input of everything.
+    modules = list(sys.modules.values()) if target.suffix == ".py" else []
+    code = [getattr(module, "__dict__", {}).get("__file__") for module in modules]
+    for source in filter(None, [*inputs, *code]):
         if target.exists() and Path(source).exists() and target.samefile(source):
             raise HexzeroError(f"will not write over {path}, which is an input; choose another")
     for place in (target, path.absolute()):

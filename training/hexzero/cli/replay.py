@@ -8,7 +8,6 @@ import typer
 
 from hexenvs.pictures import draw_text, frame_svg, to_gif
 from hexenvs.records import GameRecord
-from hexzero.cli.imports import imported
 from hexzero.cli.shared import Json, Options, pick_game, read_games
 from hexzero.errors import HexzeroError
 from hexzero.storage import check_output, user_path, write_atomically
@@ -30,7 +29,7 @@ def command(
     ] = False,
 ) -> None:
     """Check every game in a file, and print the results."""
-    gif, svg = (path and check_output(path, [user_path(file), *imported]) for path in (gif, svg))
+    gif, svg = (path and check_output(path, [user_path(file)]) for path in (gif, svg))
     if gif and svg and gif.resolve() == svg.resolve():
         raise HexzeroError(f"--gif and --svg cannot both be written to {gif}")
     records = read_games(file, game, option, strict)

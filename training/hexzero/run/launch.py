@@ -50,7 +50,8 @@ def launch(
     Nothing is stored until everything has been checked.
     """
     resolve(settings)
-    check_writable(path := user_path(out) if out else default_folder(settings, resume))
+    path = default_folder(settings, resume) if out is None or not str(out) else user_path(out)
+    check_writable(path)
     folder = _checked_folder(path, resume)
     with ExitStack() as stack:
 

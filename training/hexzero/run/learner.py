@@ -101,7 +101,7 @@ class Learner:
             terms = checked_terms(loss(outputs, batch))
             settings = vars(self._plan.config.learner)
             weighted = (settings.get(f"{name}_weight", 1) * term for name, term in terms.items())
-            total = sum(weighted, torch.zeros(()))
+            total = sum(weighted, torch.zeros((), dtype=torch.float32))
             parameters = list(self.optimiser.parameters.values())
             gradients = torch.autograd.grad(total, parameters, materialize_grads=True)
             with torch.no_grad():
