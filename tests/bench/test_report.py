@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+import hexzero
 from hexzero.evaluation.ladder import read_ladder
+from zero.support import train
 
 V1 = Path(__file__).parents[1] / "data" / "v1"
 
@@ -29,6 +31,18 @@ def test_several_runs_share_one_scale(hexzero_command, stored, tmp_path):
     (ratings,) = (table for table in page.split("<table>") if "<td>random" in table)
     assert ratings.count("/agent.safetensors@8") == 2
     assert re.search(r"pretrained/agent.safetensors@8<td>-?\d+ \(.*\)<td>within noise", page)
+
+
+def test_the_rating_and_each_term_of_the_loss_get_a_chart(hexzero_command, out, tmp_path):
+    def loss(outputs, batch):
+        return hexzero.default_loss(outputs, batch) | {"mine": outputs.value.square().mean()}
+
+    games = hexzero.play_match("random", "random", "hex", {"size": 3}, games=4).records()
+    train(out, settings={"evaluation": {"every_samples": 1, "games": 2}}, loss=loss, records=games)
+    hexzero_command("report", out, "--games=2")
+    page = (tmp_path / "report.html").read_text()
+    assert "Rating, on each run" in page and "Margin loss" not in page
+    assert "Mine loss<" in page and "Mine loss on the records<" in page
 
 
 def test_a_ladder_of_the_first_release_opens_unchanged(hexzero_command, tmp_path):

@@ -17,7 +17,7 @@ from hexzero.evaluation.ladder import Rating
 Metrics = Sequence[Mapping[str, float]]
 
 _CURVES = {
-    "rating": "Rating during training, on each run's own scale",
+    "rating": "Rating, on each run's own scale",
     "score": "Score against the fixed opponent",
     "policy_entropy": "Policy entropy",
     "game_length": "Game length",
@@ -60,23 +60,37 @@ def chart(draw: Callable[[Axes], None], size: tuple[float, float] = (4.4, 2.7)) 
 
 def learning_curves(runs: Sequence[tuple[str, Metrics]]) -> dict[str, str]:
     """By title, a chart of each metric. A run is its line's colour and its metrics."""
-    logged = dict.fromkeys(key for _, metrics in runs for line in metrics for key in line)
-    losses = {key: key.replace("_", " ").capitalize() for key in logged if key.endswith("_loss")}
-    titles = {key: title for key, title in _CURVES.items() if key in logged} | losses
-    return {title: chart(partial(_draw_curves, runs, key)) for key, title in titles.items()}
+    playing = [(ink, [m for m in metrics if "record_samples" not in m]) for ink, metrics in runs]
+    # Self-play's count of samples stands still while a run learns from records.
+    reading = [(ink, [m for m in metrics if "record_samples" in m]) for ink, metrics in runs]
+    logged = {key for _, metrics in playing for line in metrics for key in line}
+    titles = {key: title for key, title in _CURVES.items() if key in logged} | _losses(playing)
+    return {
+        title: chart(partial(_draw_curves, playing, "samples", key))
+        for key, title in titles.items()
+    } | {
+        f"{title} on the records": chart(partial(_draw_curves, reading, "steps", key))
+        for key, title in _losses(reading).items()
+    }
+
+
+def _losses(runs: Sequence[tuple[str, Metrics]]) -> dict[str, str]:
+    """Titles of the terms in use: one that a network has no head for is logged as 0."""
+    used = (key for _, metrics in runs for line in metrics for key in line if line[key])
+    return {key: key.replace("_", " ").capitalize() for key in used if key.endswith("_loss")}
 
 
 def rating_curves(runs: Iterable[tuple[str, Sequence[Rating]]]) -> str:
     return chart(partial(_draw_ratings, runs))
 
 
-def _draw_curves(runs: Sequence[tuple[str, Metrics]], key: str, axes: Axes) -> None:
+def _draw_curves(runs: Sequence[tuple[str, Metrics]], unit: str, key: str, axes: Axes) -> None:
     for ink, metrics in runs:
-        if points := [(line["samples"], line[key]) for line in metrics if key in line]:
+        if points := [(line[unit], line[key]) for line in metrics if key in line]:
             parts = np.array_split(points, min(len(points), _POINTS))
             means = np.array([part.mean(axis=0) for part in parts])
             axes.plot(*means.T, color=ink, linewidth=1.2, marker="." if len(parts) < 20 else "")
-    _by_samples(axes)
+    _count_along(axes, unit)
 
 
 def _draw_ratings(runs: Iterable[tuple[str, Sequence[Rating]]], axes: Axes) -> None:
@@ -89,9 +103,10 @@ def _draw_ratings(runs: Iterable[tuple[str, Sequence[Rating]]], axes: Axes) -> N
             marker = {"lower": "^", "upper": "v", None: "o"}[rating.bound]
             axes.plot([samples] * 2, ends, color=ink, linewidth=1)
             axes.plot(samples, rating.elo, color=ink, marker=marker)
-    _by_samples(axes)
+    _count_along(axes, "samples")
 
 
-def _by_samples(axes: Axes) -> None:
-    axes.set_xlabel("samples")
+def _count_along(axes: Axes, unit: str) -> None:
+    axes.set_xlabel(unit)
+    axes.locator_params(axis="x", nbins=6)
     axes.xaxis.set_major_formatter(EngFormatter())

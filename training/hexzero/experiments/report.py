@@ -17,6 +17,7 @@ from hexzero.evaluation.match import check_games
 from hexzero.evaluation.ratings import Tournament, pairings
 from hexzero.experiments.charts import colour, image, learning_curves, rating_curves, render
 from hexzero.experiments.players import load_by_name, saved_agents
+from hexzero.experiments.sweep_folder import SweepFolder
 from hexzero.run.folder import RunFolder
 
 _AGENTS_A_RUN, _AGENTS_IN_ALL, _SIMULATIONS = 4, 24, 8
@@ -57,7 +58,9 @@ def build_report(paths: Sequence[Path], games: int) -> str:
 
 
 def _read_run(path: Path, ink: str, games: int) -> _Run:
-    folder = RunFolder(path)
+    folder, sweep = RunFolder(path), SweepFolder(path)
+    if sweep.recipes.is_file() and not folder.agent.is_file():
+        raise HexzeroError(f"{path} is a sweep, which writes its own {sweep.report.name}")
     if not folder.agent.is_file():
         raise HexzeroError(f"{path} is not a run folder: it has no {folder.agent.name}")
     model = Model.load(folder.agent)
