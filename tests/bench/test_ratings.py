@@ -51,7 +51,9 @@ def test_intervals_hold_every_true_rating(elos, games, pairs):
     rng = np.random.default_rng(0)
     intervals = [simulated(rng, elos, games, **PAIRS[pairs]).intervals(0) for _ in range(300)]
     low, high = np.moveaxis(intervals, 2, 0)
-    assert ((low <= elos) & (elos <= high)).mean(axis=0).min() >= 0.93
+    coverage = ((low <= elos) & (elos <= high)).mean(axis=0).min()
+    print(f"{elos}, {pairs}: {coverage:.1%}")  # the manual's table
+    assert coverage >= 0.93
 
 
 @pytest.mark.parametrize("pairs", PAIRS)
@@ -140,3 +142,14 @@ def test_the_ladder_command_keeps_its_keys(hexzero_command, tmp_path):
     assert ratings[2]["elo"] == ratings[1]["elo_over_uct"] == 0
     assert 0 < ratings[0]["interval"][0] < ratings[0]["elo"] < ratings[0]["interval"][1]
     assert len(read_records(tmp_path / "g.jsonl")) == 120
+
+
+def test_an_environment_a_plain_policy_and_numpy_counts_are_taken():
+    def first_free(observations, masks):
+        return masks.argmax(axis=1)
+
+    env = hexenvs.env("hex", size=4)
+    match = hexzero.play_match(first_free, "random", env, games=np.int8(127))
+    assert (match.game, match.games, match.players[0]) == (env.game, 127, "first_free")
+    table = rate([first_free, "random"], env, games=np.int64(2))
+    assert json.loads(table.to_json())["games"] == 2

@@ -16,7 +16,7 @@ from hexzero.experiments.sweep import sweep
 from hexzero.experiments.sweep_folder import SweepFolder
 from hexzero.storage import user_path
 
-_FILES = ("init", "records")
+_OPTIONAL_NAMES = ("init", "records", "network.module")
 
 
 def command(
@@ -98,6 +98,6 @@ def _parse_vary(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 
 def _parse_value(key: str, text: str) -> Any:
-    if key in _FILES:
+    if key in _OPTIONAL_NAMES:
         return None if text == "none" else text
     return parse_assignments([f"value={text}"])["value"]

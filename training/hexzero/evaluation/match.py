@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from hexenvs import Game
+from hexenvs import Game, GameEnv, VectorEnv
 from hexenvs.kernels import ONGOING, RESULT_BYTE, REWARDS, Array, random_actions, whole_number
 from hexenvs.records import GameRecord
 from hexzero.agents.agent import Agent
@@ -17,6 +17,7 @@ from hexzero.errors import HexzeroError, StopRequested
 from hexzero.evaluation.intervals import Interval, bounded_interval
 from hexzero.evaluation.playing import play_out
 
+GameLike = str | Game | GameEnv | VectorEnv
 _SHORTEST_OPENING, _LONGEST_OPENING = 2, 12
 _BATCH = 256
 
@@ -92,7 +93,7 @@ class Match:
 def play_match(
     first: Player,
     second: Player,
-    game: str | Game | None = None,
+    game: GameLike | None = None,
     options: Mapping[str, object] | None = None,
     games: int = 100,
     seed: int = 0,
@@ -106,9 +107,8 @@ def play_match(
         seed: fixes the openings and the players' random choices, whatever their own seeds.
     """
     rules = game_of([first, second], game, options)
-    return run_match(
-        rules, as_agent(first, rules), as_agent(second, rules), games, check_seed(seed)
-    )
+    games, seed = whole_number("games", games), check_seed(seed)
+    return run_match(rules, as_agent(first, rules), as_agent(second, rules), games, seed)
 
 
 def run_match(
@@ -155,12 +155,12 @@ def joined(parts: Sequence[Match]) -> Match:
 
 
 def game_of(
-    players: Sequence[Player], game: str | Game | None, options: Mapping[str, object] | None
+    players: Sequence[Player], game: GameLike | None, options: Mapping[str, object] | None
 ) -> Game:
     """The game named, or else the one that the first trained player learned."""
     options = {} if options is None else options
     if game is not None:
-        return make_game(game, options)
+        return make_game(game.game if isinstance(game, GameEnv | VectorEnv) else game, options)
     for player in players:
         if isinstance(player, Agent):
             if isinstance(model := getattr(player, "model", None), Model):

@@ -8,14 +8,14 @@ from itertools import combinations
 import numpy as np
 
 from hexenvs import Game
-from hexenvs.kernels import Array
+from hexenvs.kernels import Array, whole_number
 from hexzero.agents.agent import Agent
 from hexzero.agents.players import Player, as_agent
 from hexzero.errors import HexzeroError
 from hexzero.evaluation.bradley_terry import ELO, BradleyTerry
 from hexzero.evaluation.intervals import Interval
 from hexzero.evaluation.ladder import Ladder, Rating
-from hexzero.evaluation.match import Match, check_seed, game_of, run_match
+from hexzero.evaluation.match import GameLike, Match, check_seed, game_of, run_match
 
 MAX_PLAYERS = 40
 _MOST_OPPONENTS = 12
@@ -25,7 +25,7 @@ Pair = tuple[str, str]
 
 def rate(
     players: Sequence[Player] | Mapping[str, Player],
-    game: str | Game | None = None,
+    game: GameLike | None = None,
     options: Mapping[str, object] | None = None,
     games: int = 100,
     seed: int = 0,
@@ -87,7 +87,7 @@ class Tournament:
     """The results of some matches of one length, by the players' names."""
 
     def __init__(self, game: Game, games: int) -> None:
-        self.game, self.games = game, games
+        self.game, self.games = game, whole_number("games", games)
         self.results: dict[Pair, tuple[Array, Array]] = {}
         """As `Match.by_opening` gives them."""
         self._samples: dict[str, int | None] = {}

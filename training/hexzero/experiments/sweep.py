@@ -73,17 +73,17 @@ def sweep(
     gathered = gather_settings(
         game,
         {} if settings is None else settings,
+        samples=samples,
+        cpu_minutes=cpu_minutes,
         options=options,
         workers=workers,
         device=device,
         seed=seed,
     )
-    limits = {"samples": samples, "cpu_minutes": cpu_minutes}
-    if given := {unit: limit for unit, limit in limits.items() if limit is not None}:
-        gathered["budget"] = {**(settings or {}).get("budget", {}), **given}  # not a file's
     base = resolve(gathered)
     rules, budget = base.make_game(), RunBudget.of(base.budget)
-    if whole_number("seeds", seeds) < 1:
+    seeds, games = whole_number("seeds", seeds), whole_number("games", games)
+    if seeds < 1:
         raise HexzeroError(f"seeds must be 1 or more, not {seeds}")
     if not 0 <= whole_number("simulations", simulations) <= MAX_SIMULATIONS:
         raise HexzeroError(f"simulations must be 0 to {MAX_SIMULATIONS}, not {simulations}")
@@ -108,7 +108,7 @@ def sweep(
         if not (trained := [run for run in runs if str(run) not in failures]):
             raise HexzeroError(f"every run failed; {': '.join(failures.popitem())}")
         contestants = [contestant_of(run, int(simulations)) for run in trained]
-        tournament = Tournament(rules, int(games))
+        tournament = Tournament(rules, games)
         play_tournament(tournament, contestants, folder, pool, tell)
         title = f"{rules}, {seeds} seed{'s' * (seeds > 1)} of {budget}"
         result = _compare(tournament, trained, title, failures, folder)

@@ -92,9 +92,7 @@ class SweepFolder:
             raise HexzeroError(f"{self.path} is not a folder")
         if RunFolder(self.path).holds_run():
             raise HexzeroError(f"{self.path} holds a run; choose another folder for the sweep")
-        files = [self.report, self.results, self._matches]
-        for path in files:
-            check_output(path)
+        files = [check_output(self.report), check_output(self.results), self._matches]
         check_writable(self.path)
         known = self._stored_recipes()
         foreign = [self._variant(name) for name in variants if name not in known]
