@@ -94,13 +94,26 @@ class KernelCache(CalleeCache):
         return fingerprint((self._dispatcher, signature, versions, settings, target))[:32]
 
     def _folders(self) -> list[Path]:
-        """Where Numba would put it, in order of choice."""
-        if config.CACHE_DIR:
-            return [Path(config.CACHE_DIR, "hexenvs")]
-        source = Path(self._dispatcher.py_func.__code__.co_filename)
-        beside = [source.parent / "__pycache__"] if os.path.isfile(source) else []  # noqa: PTH113
-        home = Path(AppDirs(appname="numba", appauthor=False).user_cache_dir, "hexenvs")
-        return [*beside, home] if home.is_absolute() else beside
+        return _folders(Path(self._dispatcher.py_func.__code__.co_filename))
+
+
+def cache_folder() -> Path | None:
+    """Where this package's compiled kernels are stored, or None if nowhere can be written."""
+    for folder in _folders(Path(__file__)):
+        with suppress(OSError):
+            _write(probe := folder / f"{uuid.uuid4().hex}.tmp", b"")
+            probe.unlink()
+            return folder
+    return None
+
+
+def _folders(source: Path) -> list[Path]:
+    """Where Numba would put the kernels of a file, in order of choice."""
+    if config.CACHE_DIR:
+        return [Path(config.CACHE_DIR, "hexenvs")]
+    beside = [source.parent / "__pycache__"] if os.path.isfile(source) else []  # noqa: PTH113
+    home = Path(AppDirs(appname="numba", appauthor=False).user_cache_dir, "hexenvs")
+    return [*beside, home] if home.is_absolute() else beside
 
 
 def _write(path: Path, data: bytes) -> None:

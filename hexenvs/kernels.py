@@ -22,6 +22,7 @@ from hexenvs.compiled import (
 from hexenvs.game.masks import random_actions
 from hexenvs.game.unchecked import Unchecked, unchecked
 from hexenvs.interface import Interface
+from hexenvs.kernel_cache import cache_folder
 from hexenvs.live import LivePositions, positions_of
 from hexenvs.options import whole_number
 
@@ -42,6 +43,7 @@ __all__ = [
     "LivePositions",
     "Record",
     "Unchecked",
+    "cache_folder",
     "inlined",
     "kernel",
     "positions_of",

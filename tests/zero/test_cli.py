@@ -3,10 +3,12 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import numba
 import pytest
 
 from hexzero.api import gather_settings
 from hexzero.config import parse_assignments, read_settings, resolve
+from hexzero.nn.probe import choose_device
 from zero.support import PATIENCE, TINY_FLAGS, metrics, run
 
 RECIPES = sorted((Path(__file__).parents[2] / "configs").glob("*.toml"))
@@ -40,6 +42,22 @@ def test_eval_json(hexzero_command):
     assert result["games"] == result["wins"] + result["draws"] + result["losses"] == 9
     assert result["interval"][0] < result["score"] <= result["interval"][1]
     assert json.loads(hexzero_command(*arguments)) == result
+
+
+def test_doctor_says_what_will_run(hexzero_command, monkeypatch):
+    monkeypatch.setattr("hexzero.selfplay.placement.available_cores", lambda: 1)
+    found = json.loads(hexzero_command("doctor", "--json"))
+    assert (found["workers"], found["versions"]["numba"]) == (1, numba.__version__)
+    assert found["device"] == choose_device("auto").type and Path(found["cache"]).is_dir()
+    assert found["why"]["kernels"] in hexzero_command("doctor")
+
+
+def test_doctor_explains_a_machine_that_cannot_train(hexzero_command, monkeypatch):
+    monkeypatch.setattr("hexzero.run.memory.available_memory", lambda: -(10**12))
+    monkeypatch.setattr(numba.config, "CACHE_DIR", f"{__file__}/no folder")
+    found = json.loads(hexzero_command("doctor", "--json"))
+    assert (found["workers"], found["cache"]) == (0, None)
+    assert "GB of memory" in found["why"]["workers"] and "NUMBA_CACHE_DIR" in found["why"]["cache"]
 
 
 def test_games(hexzero_command):

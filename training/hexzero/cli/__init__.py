@@ -9,7 +9,19 @@ from typing import Annotated
 
 import typer
 
-from hexzero.cli import balance, evaluate, games, ladder, play, replay, report, solve, sweep, train
+from hexzero.cli import (
+    balance,
+    doctor,
+    evaluate,
+    games,
+    ladder,
+    play,
+    replay,
+    report,
+    solve,
+    sweep,
+    train,
+)
 from hexzero.cli.imports import import_all
 from hexzero.errors import HexzeroError
 
@@ -30,6 +42,7 @@ app.command("export")(report.export)
 app.command("balance")(balance.command)
 app.command("solve")(solve.command)
 app.command("games")(games.command)
+app.command("doctor")(doctor.command)
 
 
 @app.callback()
