@@ -120,7 +120,7 @@ def sweep(
 
 def _runs_at_once(variants: Sequence[Recipe], workers: int | None) -> int:
     """Refuses a device that is missing, and a run that would not fit in memory even alone."""
-    from hexzero.nn.device import choose_device  # slow to import
+    from hexzero.nn.probe import choose_device  # slow to import
 
     largest = 0.0
     for plan in (recipe.plan for recipe in variants):
