@@ -8,8 +8,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import torch
 
+import hexenvs
 import private_ray
+from hexzero.integrations.networks import PolicyNetwork
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 NEEDS = {
@@ -38,6 +41,14 @@ def test_example(example, game, size, tmp_path):
     report = json.loads(result.stdout.splitlines()[-1])
     assert report["game"].startswith(game) and 0 <= report["seat_1"] <= 1
     assert any((tmp_path / "runs" / example).iterdir())
+
+
+def test_a_policy_network_refuses_planes_of_another_board():
+    network = PolicyNetwork(hexenvs.make_game("hex", size=3))
+    planes = len(hexenvs.make_game("hex").plane_names)
+    assert network(torch.zeros(2, planes, 3, 3)).shape == (2, 10)
+    with pytest.raises(ValueError, match=r"grid of \(3, 3\)"):
+        network(torch.zeros(2, planes, 4, 4))
 
 
 def test_the_plain_alphazero_is_short_and_runs_to_its_match():

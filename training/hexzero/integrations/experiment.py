@@ -36,6 +36,8 @@ class Experiment:
         arguments = parser.parse_args()
         if arguments.games < 1:
             parser.error("--games must be at least 1")
+        if not arguments.minutes >= 0:
+            parser.error("--minutes must be 0 or more")
         try:
             game = make_game(arguments.game, parse_assignments(arguments.option))
             arguments.out.mkdir(parents=True, exist_ok=True)

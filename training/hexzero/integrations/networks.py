@@ -18,6 +18,7 @@ class PolicyNetwork(nn.Module):
     """(..., C, H, W) to unmasked logits (..., A). Each cell's logits share their weights."""
 
     slots: Tensor
+    _grid: tuple[int, ...] | None = None  # as in the first release's pickles
 
     def __init__(self, game: Game, channels: int = 32, layers: int = 2) -> None:
         super().__init__()
@@ -25,8 +26,14 @@ class PolicyNetwork(nn.Module):
         self.on_board = nn.Conv2d(channels, len(game.action_planes), 1)
         self.special = nn.Linear(channels, len(game.special_actions))
         self.register_buffer("slots", torch.as_tensor(game.board.slots), persistent=False)
+        self._grid = game.observation_shape[:2]
 
     def forward(self, observations: Tensor) -> Tensor:
+        if self._grid not in (None, tuple(observations.shape[-2:])):
+            raise ValueError(
+                f"observations must be channels first, on this game's grid of {self._grid}, "
+                f"not {tuple(observations.shape)}"
+            )
         features = self.trunk(observations.reshape(-1, *observations.shape[-3:]))
         on_board = self.on_board(features).flatten(2)[:, :, self.slots].flatten(1)
         logits = torch.cat([on_board, self.special(features.mean(dim=(2, 3)))], dim=1)

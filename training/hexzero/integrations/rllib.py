@@ -1,5 +1,6 @@
 """For RLlib, whose default module rejects Dict observations."""
 
+import warnings
 from typing import Any
 
 from ray.rllib.core.columns import Columns
@@ -14,6 +15,8 @@ from hexzero.integrations.networks import PolicyNetwork, ValueNetwork, masked
 
 def make_env(settings: dict[str, Any]) -> Any:
     """Both seats as agents. `settings` is {"game": name, "options": {...}}."""
+    if others := settings.keys() - {"game", "options"}:
+        warnings.warn(f'{sorted(others)} are not used; put options under "options"', stacklevel=2)
     options = settings.get("options", {})
     return PettingZooEnv(
         hexenvs.env(settings["game"], dtype="float32", channels_first=True, **options)

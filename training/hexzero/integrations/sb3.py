@@ -10,7 +10,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-from hexenvs.kernels import Array
+from hexenvs.kernels import Array, whole_number
 from hexzero.integrations.networks import board_trunk
 
 
@@ -41,6 +41,8 @@ class SelfPlay(BaseCallback):  # type: ignore[misc]
 
     def __init__(self, every: int = 5, snapshots: int = 5) -> None:
         super().__init__()
+        if whole_number("every", every) < 1:
+            raise ValueError(f"every must be at least 1, not {every}")
         self._every, self._rollouts = every, 0
         self._league: deque[Any] = deque(maxlen=snapshots)
 
