@@ -10,6 +10,7 @@ from hexenvs.compiled import ONGOING, RESULT_BYTE, REWARDS, SEAT_0_WON, SEAT_BYT
 from hexenvs.drawing import renderer
 from hexenvs.drawing.picture import Step
 from hexenvs.game import Game
+from hexenvs.game.lone import lone_game
 from hexenvs.game.unchecked import unchecked
 from hexenvs.interface import Interface, check_unused_seed, game_of, reset_options
 from hexenvs.lock import Lock
@@ -25,9 +26,11 @@ Observation = dict[str, Array]
 class GameEnv(AECEnv):  # type: ignore[misc]
     """One game in progress. A turn may take several steps, so agents need not alternate."""
 
+    agent_selection: str
+
     def __init__(self, game: Game, interface: Interface, render_mode: str | None = None) -> None:
         super().__init__()
-        self._game, self._rules, self._lock = game, unchecked(game), Lock()
+        self._game, self._lock = game, Lock()
         self.render_mode = renderer.check_mode(render_mode)
         self.metadata = {
             "name": f"{game.name}_v{game.version}",
@@ -41,17 +44,21 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         }
         self.state_space = interface.plane_space(game)
         self._interface = interface
-        self._action = np.zeros(1, np.int64)
+        self._positions = game.start()
+        self._lone = lone_game(game, self._positions)
         self._mask: bytes | None = None
         self._begin(game.start())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lone"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Trusts no stored bytes, and shares no game in progress with a shallow copy."""
         self.__dict__.update(state)
         self._game = self.__dict__.pop("game", None) or self._game  # the first release's name
-        self._rules, self._lock, self._mask = unchecked(self._game), Lock(), None
+        self._lock, self._mask = Lock(), None
         self._positions = self._game.check_position(state["_positions"][0])
-        self._action, self._actions = np.zeros(1, np.int64), list(state["_actions"])
+        self._lone, self._actions = lone_game(self._game, self._positions), list(state["_actions"])
 
     @property
     def game(self) -> Game:
@@ -86,7 +93,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         visited, actions = (origin, []) if moves is None else self.game.walk(moves, origin)
         with self._lock:
             self._mask = None
-            self._origin, self._actions, self._positions = origin, actions, visited[-1:].copy()
+            self._origin, self._actions, self._positions[:] = origin, actions, visited[-1]
             self.agents = list(AGENTS)
             self.rewards = dict.fromkeys(AGENTS, 0.0)
             self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
@@ -104,17 +111,19 @@ class GameEnv(AECEnv):  # type: ignore[misc]
                 return
             if type(action) is not int:
                 action = whole_number("an action", action)
-            mask, self._mask = self._mask or self._rules.legal(positions).tobytes(), None
+            mask, self._mask = self._mask or unchecked(self._game).legal(positions).tobytes(), None
             if 0 <= action < len(mask) and mask[action]:
-                self._action[0] = action
-                self._rules.step(positions, self._action)
+                self._lone.step(action)
                 self._actions.append(action)
             elif self._interface.illegal == "forfeit":
                 positions[0, RESULT_BYTE] = SEAT_0_WON + 1 - positions[0, SEAT_BYTE]
             else:
                 why = self.game.why_illegal(positions[0], action)
                 raise ValueError(f"action {action} is illegal for {self.agent_selection}: {why}")
-            self._settle()
+            if positions.item(RESULT_BYTE) == ONGOING:
+                self.agent_selection = AGENTS[positions.item(SEAT_BYTE)]
+            else:
+                self._settle()
         if self.render_mode == "human":
             self.render()
 
@@ -137,12 +146,11 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if type(agent) is not str or agent not in _OBSERVERS:
             check_choice("agent", agent, AGENTS)
         with self._lock:
-            planes, masks = self._rules.observe(self._positions, _OBSERVERS[agent])
-            mask = masks[0]
+            planes, mask = self._lone.observe(_OBSERVERS[agent])
             self._mask = mask.tobytes()  # spares the next step from working it out again
             if agent != self.agent_selection:
                 mask.fill(0)
-        return {"observation": self._interface.present(planes[0]), "action_mask": mask}
+        return {"observation": self._interface.present(planes), "action_mask": mask}
 
     def state(self) -> Array:
         """The whole position, which is seat 0's observation."""

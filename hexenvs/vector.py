@@ -185,8 +185,10 @@ class VectorEnv:
         positions = self._positions
         results = positions[:, RESULT_BYTE].copy()
         ended = results.nonzero()[0]
-        endings = _Endings(self._game, self._interface, positions[ended], self._seats[ended])
-        positions[ended] = self._start
+        finals = positions.take(ended, axis=0)
+        endings = _Endings(self._game, self._interface, finals, self._seats[ended])
+        if len(ended):
+            positions[ended] = self._start
         self._seats = positions[:, SEAT_BYTE].copy()
         planes, masks = unchecked(self._game).observe(positions, self._seats)
         np.copyto(kept_masks, masks)  # the caller may write into its own

@@ -1,6 +1,7 @@
 """One random draw for each game of a batch, each from its own NumPy generator."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numba
@@ -20,8 +21,12 @@ def draw_below(bounds: Array, generators: Generators) -> Array:
     if len(generators) < _WORTH_A_KERNEL or numba.config.DISABLE_JIT:
         pairs = zip(generators, bounds.tolist(), strict=True)
         return np.array([rng.integers(bound) for rng, bound in pairs], np.int64)
-    addresses = [rng.bit_generator.ctypes.bit_generator.value for rng in generators]
-    return _draw_all(bounds, np.array(addresses, np.int64))
+    return _draw_all(bounds, np.fromiter(map(_address, generators), np.int64, len(generators)))
+
+
+@lru_cache(maxsize=4096)
+def _address(generator: np.random.Generator) -> int:
+    return int(generator.bit_generator.ctypes.bit_generator.value)
 
 
 @primitive

@@ -198,8 +198,8 @@ class SingleSeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
             return observations, rewards, terminated, truncated, info
 
     def _generators(self, games: Array) -> list[np.random.Generator]:
-        envs = self.envs
-        return [envs[index].np_random for index in games.tolist()]
+        envs = self.envs  # the property is slower, but makes a missing generator
+        return [envs[index]._np_random or envs[index].np_random for index in games.tolist()]
 
     def _nowhere(self) -> Array:
         return np.zeros(self.num_envs, np.bool_)

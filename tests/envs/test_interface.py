@@ -152,3 +152,15 @@ def test_hexenvs_imports_neither_torch_nor_hexzero():
         "sys.exit('torch' in sys.modules or 'hexzero' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_subclasses_own_planes_reach_the_environment():
+    class Dimmed(type(hexenvs.make_game("hex"))):
+        def observe(self, positions, observers=None):
+            planes, masks = super().observe(positions, observers)
+            return planes // 2, masks
+
+    dimmed, usual = hexenvs.env(Dimmed()), hexenvs.env("hex")
+    for env in (dimmed, usual):
+        env.step(3)
+    assert np.array_equal(dimmed.state(), usual.state() // 2)
