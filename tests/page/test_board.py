@@ -193,3 +193,17 @@ def test_a_game_written_against_the_first_release_plays(visitor, serve):
     visitor.cells("a1 g1 a2 g2 a3 g3 a4")
     assert visitor.text("#status") == "Game over: Black wins"
     assert visitor.text("#ending") == "The last move decided the game for Black."
+
+
+def test_a_plain_game_on_a_square_grid_plays_and_is_reviewed(visitor, serve):
+    flags = "--import", ROOT / "examples/games/connect_four.py", "play", "connect_four"
+    visitor.visit(serve(*flags, "--opponent=person").url)
+    assert len(visitor.page.get_attribute(cell("a1"), "points").split()) == 4
+    assert_readable(visitor.page)
+    visitor.cells("a6 g6 a5 g5 a4 g4 b6 g6")
+    assert visitor.moves == "1 7 1 7 1 7 2 7"
+    assert visitor.text("#status") == "Game over: Yellow wins"
+    visitor.press("#review")
+    visitor.sees(".mistake:has-text('4. Blunder by Red') .better", "Better: 1")
+    visitor.page.wait_for_selector(".thumbnail svg")
+    assert_readable(visitor.page)

@@ -87,6 +87,7 @@ def test_a_review_blames_the_move_that_threw_a_won_game_away(server):
     assert worst["better"]["move"] in ("a2", "a3", "b2", "c1", "c2")
     assert worst["better"]["chance"] > 0.8 > 0.2 > worst["played"]["chance"]
     hexenvs.make_game("hex", size=3).walk(worst["better"]["line"])
+    assert server.ask("review", record=record, step=0)["judgements"] == judgements
 
 
 def test_a_candidates_chance_is_that_of_the_side_to_move(server):

@@ -100,7 +100,7 @@ def test_a_review_shows_progress_and_then_the_better_move(person):
     held[0].continue_()
     page.wait_for_selector(".mistake .thumbnail svg")
     assert not page.is_visible("#progress") and person.texts(".round .move")[0] == "a1??"
-    better = re.search(r"Blunder by Black.*Better was (\w+)", person.text(".mistake"), re.S)[1]
+    better = re.search(r"Blunder by Black.*Better: (\w+)", person.text(".mistake"), re.S)[1]
     assert better in ("a2", "a3", "b2", "c1", "c2")
 
     line = person.texts(".mistake:first-child .line .move")

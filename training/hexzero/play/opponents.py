@@ -138,9 +138,10 @@ class Opponents:
         """
         if opponent and opponent.samples is not None:
             return opponent.with_simulations(network)
-        name = f"pretrained@{network}" if has_pretrained(game_id) else f"uct@{uct}"
+        if not has_pretrained(game_id):
+            return load_agent("uct", uct, seed=0)  # afresh, so that a review always says the same
         with self._loading:
-            return self._built_in(name, game_id)
+            return self._built_in(f"pretrained@{network}", game_id)
 
 
 def _split(player: str) -> tuple[str, str]:

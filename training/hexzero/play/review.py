@@ -40,7 +40,8 @@ class Worth(NamedTuple):
 
 def candidates(analyst: Agent, game: Game, position: Array) -> list[Json]:
     (analysis,) = analyst.analyse_positions(game, position[None])
-    best, *others = analysis.moves
+    best, *others = analysis.moves[:_CANDIDATES]
+    others.sort(key=lambda move: -move.value)
     return [
         {
             "move": move.notation,
@@ -48,7 +49,7 @@ def candidates(analyst: Agent, game: Game, position: Array) -> list[Json]:
             "line": move.line[:_LINE_STEPS],
             **Worth(move.value, move.score).to_json(),
         }
-        for move in [best, *(move for move in others if move.visits)][:_CANDIDATES]
+        for move in [best, *(move for move in others if move.visits)]
     ]
 
 

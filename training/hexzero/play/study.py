@@ -17,6 +17,10 @@ from hexzero.play.wording import headline, name_sides
 
 _NETWORK_SIMULATIONS, _UCT_SIMULATIONS = 400, 10_000
 _GAMES_A_PAGE = 50
+_USUAL_HELP = {
+    "size": "Of the board.",
+    "pie": "The second player may take over the first move.",
+}
 
 
 class Study:
@@ -34,7 +38,8 @@ class Study:
             | {
                 "opponents": [self._offer(n, game_id) for n in self.opponents.offered(game_id)],
                 "options": {
-                    name: describe_option(option) | {"help": option.help}
+                    name: describe_option(option)
+                    | {"help": option.help or _USUAL_HELP.get(name, "")}
                     for name, option in kind.known_options.items()
                 },
             }

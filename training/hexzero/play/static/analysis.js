@@ -61,6 +61,7 @@ function show({ view, before }, { analyst, caveat, moves, ownership }, explore) 
     const box = { x: x - size / 2, y: y + 0.62 * view.radius - size / 2, width: size, height: size };
     return svgElement("rect", { ...box, class: "owner", fill: view.sides[owner > 0 ? 0 : 1].colour });
   });
-  const badges = moves.map(({ cells }, rank) => badge(view, cells, rank + 1, rank ? "" : "better"));
+  // By letter, since some games' moves are numbers.
+  const badges = moves.map(({ cells }, rank) => badge(view, cells, String.fromCharCode(65 + rank), rank ? "" : "better"));
   showInsights([...squares, ...badges.reverse()]);
 }

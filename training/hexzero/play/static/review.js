@@ -61,21 +61,26 @@ export class Review {
   show(game, goTo, explore) {
     const cards = [...this.marks()].map(([step, grade]) => {
       const { side, played, better } = this.judgements[step];
-      const worth = ({ chance, score }) => percent(chance) + (score === null ? "" : `, ${points(score)}`);
+      const row = (word, { move, chance, score }) => {
+        const worth = percent(chance) + (score === null ? "" : `, ${points(score)}`);
+        const named = element("span", {}, element("span", { className: `key ${word.toLowerCase()}` }), `${word}: `, element("b", {}, move));
+        return element("p", { className: word.toLowerCase() }, named, element("span", {}, worth));
+      };
       const picture = element("button", { name: `position ${step}`, className: "thumbnail", onclick: () => goTo(step, 0) });
       picture.ariaLabel = `Show the position before ${played.move}`;
       this.#draw(picture, step, played, better);
       const words = element(
         "div",
         {},
-        element("h3", {}, `${turnNumber(game.lines[0], step)} ${played.move} `, element("b", { className: "sign" }, grade.sign)),
-        element("p", {}, `${grade.word} by ${side} (${worth(played)}).`),
-        element("p", { className: "better" }, "Better was ", element("b", {}, better.move), ` (${worth(better)}):`),
-        element("div", { className: "line" }, ...lineButtons(step, game.record.moves.slice(0, step), better.line, explore)),
+        element("h3", {}, `${turnNumber(game.lines[0], step)} ${grade.word} by ${side}`),
+        row("Played", played),
+        row("Better", better),
       );
-      return element("li", { className: "mistake" }, picture, words);
+      const line = element("div", { className: "line" }, ...lineButtons(step, game.record.moves.slice(0, step), better.line, explore));
+      return element("li", { className: "mistake" }, picture, words, line);
     });
-    const legend = "In brackets: the winning chance after the move, and any expected lead in points.";
+    const scored = this.judgements.some(({ played }) => played && played.score !== null);
+    const legend = `With each move: the side's winning chance${scored ? " and expected lead in points" : ""} after it. Below: the better line.`;
     const note = element("li", { className: "note" }, cards.length ? legend : "The review found no move that lost much.");
     refill(byId("mistakes"), [...cards, note]);
   }
