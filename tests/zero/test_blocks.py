@@ -1,5 +1,6 @@
 """Networks of one's own, made of the public blocks."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -102,7 +103,8 @@ def test_any_width_works(channels):
 
 @pytest.mark.parametrize("reason", LEFT_TO_TORCH)
 def test_anything_else_runs_in_torch_and_says_why(reason):
-    assert evaluated(LEFT_TO_TORCH[reason], True).startswith(f"PyTorch on cpu, since {reason}")
+    with pytest.warns(UserWarning, match=f"in PyTorch on cpu, since {reason}"):
+        assert evaluated(LEFT_TO_TORCH[reason], exact=False).startswith("PyTorch")
 
 
 @pytest.mark.parametrize("board", [Board.square(3, 5), Board.triangle(4), Board.square(1, 1)])
@@ -138,6 +140,13 @@ def test_the_stock_network_is_these_blocks(out):
     assert agent._evaluator(agent.model.game, exact=False).description.startswith(QUICKEST)
     ours = weights_of(build_network(agent.model.game, NetworkConfig(blocks=1, channels=16), CPU))
     assert sorted(map(np.shape, weights(out).values())) == sorted(map(np.shape, ours.values()))
+
+
+def test_the_manuals_network_runs_in_the_kernels():
+    manual, scope = (Path(__file__).parents[2] / "docs" / "networks.md").read_text("utf-8"), {}
+    exec(manual.split("```python")[1].split("hexzero.train")[0], scope)
+    network = randomised(build_network(GAME, NetworkConfig(), CPU, scope["Gated"]))
+    assert make_evaluator(network, GAME, CPU).description.startswith(QUICKEST)
 
 
 def test_blocks_that_do_not_fit_together_say_so():

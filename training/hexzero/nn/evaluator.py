@@ -1,5 +1,6 @@
 """Inference for the search: arrays in, arrays out, by the quickest back end that is right."""
 
+import warnings
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import cached_property
@@ -107,23 +108,21 @@ class Evaluator:
         kind, graph = self._device.type, None
         self._evaluate, self.description = self._torch, f"PyTorch on {kind}"
         try:
-            graph = self._trace()
-            if kind == "cpu" and COMPILING:
+            # Code that was not written for our blocks never meets a stand-in.
+            if any(isinstance(module, Stem) for module in self._network.modules()):
+                with isolated(self._device):
+                    graph = trace(self._network, self._game)
+            if graph and kind == "cpu" and COMPILING:
                 self._evaluate, self.description = self._compile(graph)
         except UntraceableError as error:
             self.description += f", since {error}"
+            if not self._exact:
+                warnings.warn(f"this network searches slowly, in {self.description}", stacklevel=1)
         except DivergenceError:
             pass  # the first call reports it
         if kind == "cuda":
             # Only a traced network is known to launch the same work for every batch.
             self._torch.use_stream(record=graph is not None)
-
-    def _trace(self) -> Graph:
-        """Code that was not written for our blocks never meets a stand-in."""
-        if not any(isinstance(module, Stem) for module in self._network.modules()):
-            raise UntraceableError("it has no Stem")
-        with isolated(self._device):
-            return trace(self._network, self._game)
 
     def _compile(self, graph: Graph) -> tuple[Program, str]:
         floats = Program(graph, exact=True)
