@@ -5,7 +5,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train play test test-integrations bench
+.PHONY: train play test test-integrations test-arm64 bench gpu-check
 
 train: $(VENV)/.installed
 	$(BIN)/hexzero train $(GAME) $(ARGS)
@@ -43,6 +43,23 @@ $(VENV)-%/.installed: pyproject.toml Makefile
 bench: $(VENV)/.installed
 	$(BIN)/python $(INSTALL) --editable ".[bench]"
 	$(BIN)/python benchmarks/speed.py $(ARGS)
+	$(if $(ARGS),,$(if $(shell command -v qemu-aarch64-static),$(MAKE) test-arm64,@echo "ARM64: left out, without qemu-user-static"))
+
+# Pgx and mctx need JAX's own build for the card.
+JAX ?= $(if $(shell command -v nvidia-smi),jax[cuda13],jax)
+
+gpu-check: $(VENV)/.installed
+	$(BIN)/python $(INSTALL) "$(JAX)" mctx pgx
+	$(BIN)/python benchmarks/gpu_check.py $(ARGS)
+
+# Needs Debian 12 with qemu-user-static.
+test-arm64: $(VENV)/.installed $(VENV)-arm64/.unpacked
+	$(BIN)/python tests/arm64/check.py $(VENV)-arm64
+
+$(VENV)-arm64/.unpacked: constraints.txt | $(VENV)/.installed
+	rm -rf $(@D)
+	tests/arm64/install.sh $(BIN)/pip $(@D)
+	touch $@
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hexenvs needs Python 3.11 or newer; try make PYTHON=python3.11")'

@@ -67,7 +67,7 @@ def gumbel_search(simulations: int, games: int = 256, name: str = "hex", size: i
     game = hexenvs.make_game(name, size=size)
     logits = np.zeros((16 * games, game.num_actions), np.float32)
 
-    def evaluate(planes):
+    def evaluate(planes, masks):
         return logits[: len(planes)], np.zeros(len(planes), np.float32), None
 
     search = GuidedSearch(game, evaluate, SearchConfig(simulations=simulations))

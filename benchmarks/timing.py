@@ -1,10 +1,11 @@
-"""Timing on one core, shared by the benchmarks."""
+"""Timing by CPU time on one core, shared by the benchmarks."""
 
 import os
 import platform
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 Work = Callable[[], int]
@@ -33,25 +34,30 @@ class Stopwatch:
         self.excluded = 0.0
 
     def __enter__(self) -> None:
-        self._paused = time.perf_counter()
+        self._paused = time.process_time()
 
     def __exit__(self, *_: object) -> None:
-        self.excluded += time.perf_counter() - self._paused
+        self.excluded += time.process_time() - self._paused
 
 
 untimed = Stopwatch()
 
 
-def _rate(work: Work, seconds: float) -> float:
-    done, started, untimed.excluded = 0, time.perf_counter(), 0.0
-    while time.perf_counter() - started < seconds:
+def rate(work: Work, seconds: float) -> float:
+    done, started, untimed.excluded = 0, time.process_time(), 0.0
+    while time.process_time() - started < seconds:
         done += work()
-    return done / (time.perf_counter() - started - untimed.excluded)
+    return done / (time.process_time() - started - untimed.excluded)
 
 
 def rates(works: dict[str, Work], seconds: float = 0.5, rounds: int = 3) -> dict[str, float]:
-    """Median rates, after a warm-up. Contestants take turns, so that drift hits them alike."""
+    """Median rates, after a warm-up."""
     for work in works.values():
         work()
-    samples = [{name: _rate(work, seconds) for name, work in works.items()} for _ in range(rounds)]
-    return {name: statistics.median(sample[name] for sample in samples) for name in works}
+    return in_turns({name: partial(rate, work, seconds) for name, work in works.items()}, rounds)
+
+
+def in_turns(measures: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:
+    """Medians. Contestants take turns, so that drift hits them alike."""
+    samples = [{name: measure() for name, measure in measures.items()} for _ in range(rounds)]
+    return {name: statistics.median(sample[name] for sample in samples) for name in measures}
