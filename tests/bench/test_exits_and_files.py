@@ -9,7 +9,7 @@ import pytest
 
 import hexzero
 from hexenvs.records import read_records
-from zero.support import command, contents, wait_for
+from zero.support import command, contents, run, wait_for
 
 HEX_4 = "--game=hex", "-osize=4"
 
@@ -74,6 +74,15 @@ def test_a_bad_output_is_refused_before_any_game(
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize(
+    "arguments", ["report run --out", "export run", "balance hex -osize=3 --player=run --svg"]
+)
+def test_an_output_never_replaces_an_imported_file(arguments, stored, tmp_path):
+    (tmp_path / "mine.py").write_text("# mine")
+    result = run("--import=mine.py", *arguments.split(), "mine.py", cwd=tmp_path)
+    assert "which is an input" in result.stderr and (tmp_path / "mine.py").read_text() == "# mine"
+
+
 def test_a_heat_map_never_replaces_its_player(hexzero_command, stored, tmp_path):
     (tmp_path / "agent").write_bytes((stored / "agent.safetensors").read_bytes())
     with pytest.raises(SystemExit, match="which is an input"):
@@ -113,11 +122,11 @@ def test_an_illegal_move_is_never_scored_and_loses_no_finished_match(
 
 
 def test_a_run_named_like_a_player_is_rated_only_when_named_as_a_path(hexzero_command, stored):
-    run = stored.rename(stored.with_name("uct"))
+    folder = stored.rename(stored.with_name("uct"))
     assert "agent" not in hexzero_command("ladder", "uct@3", *HEX_4, "--games=2")
-    assert not (run / "ladder.json").exists()
+    assert not (folder / "ladder.json").exists()
     assert "uct/agent.safetensors@3" in hexzero_command("ladder", "./uct@3", "--games=2")
-    assert (run / "ladder.json").exists()
+    assert (folder / "ladder.json").exists()
 
 
 def test_a_flag_that_would_do_nothing_is_pointed_out(hexzero_command, caplog):

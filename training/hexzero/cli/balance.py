@@ -10,6 +10,7 @@ import typer
 from hexenvs import Game
 from hexenvs.pictures import draw_cells
 from hexzero.agents.players import load_agent, source_of, strongest_at_hand
+from hexzero.cli.imports import imported
 from hexzero.cli.interruption import ending_with
 from hexzero.cli.shared import Json, Options, Seed
 from hexzero.config import make_game, parse_assignments
@@ -44,7 +45,7 @@ def command(
         raise HexzeroError("--svg needs --opening-games of at least 1")
     player = strongest_at_hand(rules) if player is None else player
     agent = load_agent(player, game=rules, seed=seed)
-    svg = svg and check_output(svg, [source_of(player)])
+    svg = svg and check_output(svg, [source_of(player), *imported])
     balance = measure_balance(rules, agent, games)
     if balance.distinct_games == 1:
         _log.warning(

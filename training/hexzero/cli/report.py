@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from hexzero.cli.imports import imported
 from hexzero.storage import check_output, user_path, write_atomically
 
 
@@ -16,7 +17,7 @@ def command(
     """Write one HTML page of learning curves, ratings and a sample game."""
     from hexzero.experiments.report import build_report
 
-    out = check_output(out)
+    out = check_output(out, imported)
     page = build_report(list(map(user_path, runs)), games)
     write_atomically(out, page.encode(errors="replace"))
     print(f"Wrote {out}")
@@ -30,5 +31,5 @@ def export(
     """Write a run's newest training samples as NumPy arrays."""
     from hexzero.run.export import export_samples
 
-    out = check_output(out)
+    out = check_output(out, imported)
     print(f"Wrote {export_samples(user_path(run), out, samples):,} samples to {out}")
