@@ -31,6 +31,7 @@ def train(steps: int) -> None:
         gamma=1.0,
         seed=0,
     )
+    MODEL.parent.mkdir(parents=True, exist_ok=True)
     model.learn(steps).save(MODEL)
 
 
