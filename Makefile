@@ -5,7 +5,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train play test test-integrations test-arm64 bench gpu-check
+.PHONY: train play test test-lowest test-integrations test-arm64 bench gpu-check
 
 train: $(VENV)/.installed
 	$(BIN)/hexzero train $(GAME) $(ARGS)
@@ -20,6 +20,18 @@ test: $(VENV)/.test-installed
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/python tests/page/chromium.py
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -rs
+
+# Each dependency at the lowest version that pyproject.toml allows, and theirs at the newest.
+test-lowest: $(VENV)-lowest/.installed
+	$(VENV)-lowest/bin/hexzero --help
+	$(VENV)-lowest/bin/pytest --numprocesses 2 --dist worksteal -rs $(ARGS)
+
+$(VENV)-lowest/.installed: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	grep -oE '"[A-Za-z0-9_-]+>=[0-9.]+"' $< | tr -d '"' | sed 's/>=/==/' > $(@D)/lowest.txt
+	$(@D)/bin/python -m pip install --quiet --no-compile --constraint $(@D)/lowest.txt \
+		--editable ".[openspiel,render,tensorboard]" hypothesis onnxruntime onnxscript pytest-xdist
+	touch $@
 
 # These libraries' pins conflict with ours and with each other's, so each has its own environment.
 LIBRARIES_sb3 := sb3-contrib==2.9.2
