@@ -55,6 +55,7 @@ $(VENV)-%/.installed: pyproject.toml Makefile
 bench: $(VENV)/.installed
 	$(BIN)/python $(INSTALL) --editable ".[bench]"
 	$(BIN)/python benchmarks/speed.py $(ARGS)
+	$(if $(ARGS),,$(BIN)/python benchmarks/authored.py)
 	$(if $(ARGS),,$(if $(shell command -v qemu-aarch64-static),$(MAKE) test-arm64,@echo "ARM64: left out, without qemu-user-static"))
 
 # Pgx and mctx need JAX's own build for the card.

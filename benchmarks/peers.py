@@ -35,8 +35,8 @@ def open_spiel_loop() -> Work:
     return play
 
 
-def pgx_steps(games: int = 1024) -> Work:
-    env = pgx.make("hex")
+def pgx_steps(games: int = 1024, name: str = "hex") -> Work:
+    env = pgx.make(name)
     keys = jax.random.split(jax.random.PRNGKey(0), games)
     step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
     state = jax.jit(jax.vmap(env.init))(keys)

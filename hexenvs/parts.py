@@ -8,6 +8,7 @@ import numpy as np
 from hexenvs.compiled import DRAWN, Array, inlined, signed, won_by
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)], np.int8)
 
 
 @inlined
@@ -23,12 +24,14 @@ def flood(
     while height:
         height -= 1
         cell = stack[height]
+        joining = 0  # a bit for each direction, gathered without a branch
         for direction in range(sides):
             other = neighbours[cell, direction]
-            if (values[other] == value) & (labels[other] != label):
-                labels[other] = label
-                stack[height] = other
-                height += 1
+            joining |= signed((values[other] == value) & (labels[other] != label)) << direction
+        while joining:
+            other = neighbours[cell, _LOWEST_BIT[joining]]
+            labels[other], stack[height] = label, other
+            height, joining = height + 1, joining & joining - 1
 
 
 @inlined

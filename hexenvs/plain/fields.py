@@ -12,6 +12,7 @@ from hexenvs.options import check_choice, whole_number
 Per: TypeAlias = Literal["cell", "player"] | None
 Entry: TypeAlias = str | tuple[str, Sequence[str]]
 
+ALL_BITS = 0xFF
 _LARGEST = 16_000  # the most that two planes tell apart
 _MAX_ZONES = 7
 
@@ -40,9 +41,14 @@ class Field:
         """Its planes, as `Planes` takes them."""
         return [name]
 
+    def tests(self, name: str, player: int) -> dict[str, tuple[int, int]]:
+        """For each plane that is either lit or dark: which bits tell, and what they must be."""
+        return {}
+
     def looks(self, name: str, values: Array, player: int) -> dict[str, Array]:
         """What each plane shows `player` for each of the values."""
-        return {name: (values - self.low) * FULL // max(1, self.high - self.low)}
+        tests = self.tests(name, player).items()
+        return {plane: FULL * (values & bits == wanted) for plane, (bits, wanted) in tests}
 
     def starts(self, count: int) -> Array:
         return np.full(count, self.start)
@@ -66,13 +72,14 @@ class Count(Field):
         super().__init__(low, high, max(0, low) if start is None else start, per, hidden)
         self.wide = high - low > FULL
         """Whether it takes a second plane, for what is left over from its 128s."""
+        self.step = FULL // max(1, high - low)
 
     def entries(self, name: str) -> list[Entry]:
         return [name, f"{name}_rest"] if self.wide else [name]
 
     def looks(self, name: str, values: Array, player: int) -> dict[str, Array]:
         if not self.wide:
-            return super().looks(name, values, player)
+            return {name: (values - self.low) * self.step}
         first, last = self.low >> 7, self.high >> 7
         coarse = ((values >> 7) - first) * (FULL // max(1, last - first))
         return {name: coarse, f"{name}_rest": values & FULL}
@@ -83,6 +90,9 @@ class Flag(Field):
 
     def __init__(self, *, start: bool = False, per: Per = None, hidden: bool = False) -> None:
         super().__init__(0, 1, start, per, hidden)
+
+    def tests(self, name: str, player: int) -> dict[str, tuple[int, int]]:
+        return {name: (1, 1)}
 
     def describe(self, value: int, cell_names: Sequence[str]) -> str:
         return "yes" if value else "no"
@@ -100,8 +110,8 @@ class Choice(Field):
     def entries(self, name: str) -> list[Entry]:
         return [(name, self.labels)]
 
-    def looks(self, name: str, values: Array, player: int) -> dict[str, Array]:
-        return {f"{name}_{label}": FULL * (values == k) for k, label in enumerate(self.labels)}
+    def tests(self, name: str, player: int) -> dict[str, tuple[int, int]]:
+        return {f"{name}_{label}": (ALL_BITS, k) for k, label in enumerate(self.labels)}
 
     def describe(self, value: int, cell_names: Sequence[str]) -> str:
         return self.labels[value]
@@ -116,11 +126,11 @@ class Player(Field):
         super().__init__(0, NOBODY, NOBODY, per, hidden)
 
     def entries(self, name: str) -> list[Entry]:
-        return list(self.looks(name, np.empty(0), 0))
+        return list(self.tests(name, 0))
 
-    def looks(self, name: str, values: Array, player: int) -> dict[str, Array]:
+    def tests(self, name: str, player: int) -> dict[str, tuple[int, int]]:
         own, opponent = ("own", "opponent") if name == "owner" else sided(name)
-        return {own: FULL * (values == player), opponent: FULL * (values == 1 - player)}
+        return {own: (ALL_BITS, player), opponent: (ALL_BITS, 1 - player)}
 
     def describe(self, value: int, cell_names: Sequence[str]) -> str:
         return ("first player", "second player", "nobody")[value]
@@ -133,9 +143,6 @@ class Cell(Field):
 
     def __init__(self, *, per: Per = None, hidden: bool = False) -> None:
         super().__init__(0, NOWHERE, NOWHERE, per, hidden)
-
-    def looks(self, name: str, values: Array, player: int) -> dict[str, Array]:
-        return {}
 
     def describe(self, value: int, cell_names: Sequence[str]) -> str:
         return "none" if value == NOWHERE else cell_names[value]
@@ -157,8 +164,8 @@ class Touches(Field):
     def entries(self, name: str) -> list[Entry]:
         return [(name, self.labels)]
 
-    def looks(self, name: str, values: Array, player: int) -> dict[str, Array]:
-        return {f"{name}_{bit}": FULL * (values >> bit & 1) for bit in range(len(self.zones))}
+    def tests(self, name: str, player: int) -> dict[str, tuple[int, int]]:
+        return {f"{name}_{bit}": (1 << bit, 1 << bit) for bit in range(len(self.zones))}
 
     def starts(self, count: int) -> Array:
         bits = np.zeros(count, np.int64)

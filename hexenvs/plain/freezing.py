@@ -57,6 +57,7 @@ class Freezer:
         cells = tuple(types.CellType() for _ in code.co_freevars)
         copy = types.FunctionType(code, scope, function.__name__, function.__defaults__, cells)
         copy.__kwdefaults__ = function.__kwdefaults__
+        copy.__module__ = __name__  # Numba imports it, to load cached code
         trusted = function.__module__ in _TRUSTED
         self.dispatchers[function] = numba.njit(
             boundscheck=not trusted,

@@ -15,7 +15,7 @@ from hexenvs.game import Game, Kernels, checks
 from hexenvs.game.unchecked import BATCH_METHODS
 from hexenvs.options import check_choice, whole_number
 from hexenvs.plain import faults, observing
-from hexenvs.plain.fields import Count, Field
+from hexenvs.plain.fields import ALL_BITS, Count, Field
 from hexenvs.plain.hooks import Hooks
 from hexenvs.plain.looks import Looks
 from hexenvs.plain.moves import Moves
@@ -35,8 +35,8 @@ class _CanSwap(Field):
         super().__init__(0, 2, 0, None, False)
         self._pie = pie
 
-    def looks(self, name: str, values: Array, player: int) -> dict[str, Array]:
-        return {name: 127 * ((values == 1) & self._pie)}
+    def tests(self, name: str, player: int) -> dict[str, tuple[int, int]]:
+        return {name: (ALL_BITS if self._pie else 0, 1)}
 
 
 class PlainGame(Moves, Looks, Referee):

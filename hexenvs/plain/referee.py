@@ -18,6 +18,7 @@ from hexenvs.plain.fields import Cell
 from hexenvs.plain.hooks import Hooks
 from hexenvs.plain.observing import Painter
 from hexenvs.plain.state import LONGEST_GAME, Layout, State
+from hexenvs.plain.vectors import copy_row, lies_between
 from hexenvs.plain.views import open_position
 
 NO_ACTION = -1
@@ -150,8 +151,6 @@ class Referee(Hooks):
             position._swapped = position._again = 1  # the same colour acts, from the other seat
         elif action != self._pass:
             self.play_special(position, action - self.first_special)
-        if not self._is_in_range(position):
-            raise OutOfRangeError
         position._passes = count_passes(position._passes, action == self._pass)
         position._steps += 1
         if position._turns or not position._again:
@@ -171,18 +170,16 @@ class Referee(Hooks):
         elif position._steps >= LONGEST_GAME:
             raise EndlessGameError
 
-    def _is_in_range(self, position: State) -> bool:
-        row, fits = position._row, True
-        cells = row[len(row) - len(self._lowest) :]
-        for index in range(len(self._lowest)):
-            value = np.int8(cells[index])
-            fits &= (self._lowest[index] <= value) & (value <= self._highest[index])
+    def _check_ranges(self, position: State) -> None:
+        row = position._row
+        fits = lies_between(row[len(row) - len(self._lowest) :], self._lowest, self._highest)
         for index in range(len(self._numbers)):
             offset = self._numbers[index, 0]
             number = signed(np.int8(row[offset + 1])) << 8 | signed(row[offset])
             fits &= self._numbers[index, 1] <= number <= self._numbers[index, 2]
             fits &= not (self._numbers[index, 3] and len(position.owner) <= number < NOWHERE)
-        return bool(fits)
+        if not fits:
+            raise OutOfRangeError
 
     def _random_action(self, position: State, deck: Array, mask: Array, generator: Array) -> int:
         """The first legal draw from a shuffled deck is a uniform move."""
@@ -205,23 +202,31 @@ class Referee(Hooks):
             raise NoMoveError
         return self._pass if spare == NO_ACTION else spare
 
-    def _step_each(self, rows: Array, progress: Array, before: Array, actions: Array) -> None:
-        mask = np.empty(self.num_actions if self._marks_itself else 0, np.int8)
+    def _step_each(self, rows: Array, progress: Array, actions: Array, mask: Array) -> None:
         for index in range(len(rows)):
             progress[INDEX], progress[ACTION] = index, actions[index]
-            position = _position(self, rows, index)
-            _copy(before, position._row)
-            self._advance(position, signed(actions[index]), mask)
+            self._advance(_position(self, rows, index), signed(actions[index]), mask)
+        for index in range(len(rows)):  # later, as vectors load slowly from bytes just stored
+            progress[INDEX], progress[ACTION] = index, actions[index]
+            self._check_ranges(_position(self, rows, index))
 
-    def _play_out_each(self, rows: Array, progress: Array, before: Array, generator: Array) -> None:
-        deck, mask = np.arange(self.num_actions), np.empty(self.num_actions, np.int8)
+    def _play_out_each(
+        self,
+        rows: Array,
+        progress: Array,
+        generator: Array,
+        before: Array,
+        deck: Array,
+        mask: Array,
+    ) -> None:
         for index in range(len(rows)):
             position = _position(self, rows, index)
             while position._result == ONGOING:
                 progress[INDEX], progress[ACTION] = index, NO_ACTION
-                _copy(before, position._row)
+                copy_row(before, position._row)
                 progress[ACTION] = action = self._random_action(position, deck, mask, generator)
                 self._advance(position, action, mask)
+                self._check_ranges(position)
 
     def _mark_each(self, rows: Array, progress: Array, masks: Array) -> None:
         for index in range(len(rows)):
@@ -237,8 +242,6 @@ class Referee(Hooks):
             position = _position(self, rows, index)
             player = (signed(seats[index]) ^ position._swapped) & 1
             to_act = player == position._player and position._result == ONGOING
-            if len(position.owner) < cells.shape[1]:
-                _clear(grids[index])
             self._painter.paint(grids[index], position._row, player, int(to_act))
             if self._shows:
                 for cell in range(len(position.owner)):
@@ -254,8 +257,3 @@ class Referee(Hooks):
             for cell in range(len(position.owner)):
                 holder = self.holder(position, cell)
                 owners[index, cell] = holder ^ position._swapped if 0 <= holder <= 1 else NOBODY
-
-
-def _copy(target: Array, source: Array) -> None:
-    for index in range(len(source)):
-        target[index] = source[index]

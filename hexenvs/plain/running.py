@@ -3,7 +3,7 @@
 import bdb
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -14,7 +14,7 @@ from hexenvs.plain import faults
 from hexenvs.plain.looks import sketch
 from hexenvs.plain.pipeline import MAX_LOOP_TURNS
 from hexenvs.plain.program import Program
-from hexenvs.plain.referee import ACTION, INDEX, NO_ACTION, WHEN_STUCK, Referee
+from hexenvs.plain.referee import NO_ACTION, WHEN_STUCK, Referee
 from hexenvs.plain.state import LONGEST_GAME, State
 
 _BATCHES: dict[str, Callable[..., None]] = {
@@ -32,34 +32,56 @@ _TOLD_BY_KIND = (
 )
 
 
+class _Fault(NamedTuple):
+    batch: str
+    position: State
+    action: int
+    after: Array
+    """The position's bytes, as far as the action had got."""
+
+
 class Runner:
     def __init__(self, game: Referee) -> None:
         self._game, self._layout = game, game._layout_of_state
-        self._width = self._layout.width
+        self._width, self._actions = self._layout.width, game.num_actions
         self._grid_bytes = int(np.prod(game.observation_shape))
         self._program = None if numba.config.DISABLE_JIT else Program(game, self._layout, _BATCHES)
         self._calls: dict[str, Callable[..., None]] = {}
 
     def kernels(self) -> Kernels:
         return Kernels(
-            partial(self._change, "step"),
+            self._step,
             partial(self._read, "legal"),
             self._observe,
-            partial(self._change, "playout"),
+            self._play_out,
             partial(self._read, "tally"),
         )
 
-    def _change(self, name: str, tables: Array, records: Array, argument: Array) -> None:
-        self._read(name, tables, records, np.empty(self._width, np.uint8), argument)
+    def _step(self, _tables: Array, records: Array, actions: Array) -> None:
+        rows = self._rows(records)
+        self._run("step", rows, (actions, np.empty(self._actions, np.int8)), rows.copy())
+
+    def _play_out(self, _tables: Array, records: Array, generator: Array) -> None:
+        before, mask = np.zeros(self._width, np.uint8), np.empty(self._actions, np.int8)
+        arrays = generator, before, np.arange(self._actions), mask
+        self._run("playout", self._rows(records), arrays, before)
 
     def _observe(
-        self, tables: Array, records: Array, seats: Array, cells: Array, masks: Array
+        self, _tables: Array, records: Array, seats: Array, cells: Array, masks: Array
     ) -> None:
         grids = np.ndarray((len(cells), self._grid_bytes), np.uint8, cells)
-        self._read("observe", tables, records, seats, grids, cells, masks)
+        self._run("observe", self._rows(records), (seats, grids, cells, masks))
 
     def _read(self, name: str, _tables: Array, records: Array, *arrays: Array) -> None:
-        rows = np.ndarray((len(records), self._width), np.uint8, records)
+        self._run(name, self._rows(records), arrays)
+
+    def _rows(self, records: Array) -> Array:
+        return np.ndarray((len(records), self._width), np.uint8, records)
+
+    def _run(
+        self, name: str, rows: Array, arrays: tuple[Array, ...], before: Array | None = None
+    ) -> None:
+        """`before` is the batch as it was, or the one position that is being changed."""
         progress = np.zeros(2, np.int64)
         call = self._calls.get(name) or self._prepare(name, (rows, progress, *arrays))
         try:
@@ -67,7 +89,15 @@ class Runner:
         except bdb.BdbQuit:
             raise
         except Exception as error:
-            raise self._explain(name, error, rows, progress, arrays) from None
+            index, action = progress.tolist()
+            after = rows[index].copy()
+            if before is None:
+                action = NO_ACTION
+            else:
+                rows[index if before.ndim == 1 else ...] = before
+            fault = _Fault(name, State(self._layout, rows[index].copy()), action, after)
+            one_game = [array[index : index + 1].copy() for array in arrays]
+            raise self._explain(error, fault, one_game) from None
 
     def _prepare(self, name: str, arrays: tuple[Array, ...]) -> Callable[..., None]:
         if self._program is None:
@@ -77,44 +107,35 @@ class Runner:
             self._calls[name] = partial(self._program.kernels[name], self._program.tables)
         return self._calls[name]
 
-    def _explain(
-        self, name: str, error: Exception, rows: Array, progress: Array, arrays: tuple[Array, ...]
-    ) -> faults.RuleError:
-        game, index, action = self._game, int(progress[INDEX]), NO_ACTION
-        after = rows[index].copy()
-        if name in ("step", "playout"):
-            rows[index], action = arrays[0], int(progress[ACTION])
+    def _explain(self, error: Exception, fault: _Fault, arrays: list[Array]) -> faults.RuleError:
         if self._program and not isinstance(error, _TOLD_BY_KIND):
-            error = self._repeat(name, rows[index].copy(), action, arrays, index) or error
-        position = State(self._layout, rows[index].copy())
-        when = "in this position"
-        if action != NO_ACTION:
-            when = f"on the move {self._notation(position, action)}, from this position"
-        problem = self._problem(error, name, action, after)
-        return faults.RuleError(f"{game}: {problem}\nIt happened {when}:\n{sketch(game, position)}")
+            error = self._repeat(fault, arrays) or error
+        game, when = self._game, "in this position"
+        if fault.action != NO_ACTION:
+            when = f"on the move {self._notation(fault.position, fault.action)}, from this position"
+        problem, board = self._problem(error, fault), sketch(game, fault.position)
+        return faults.RuleError(f"{game}: {problem}\nIt happened {when}:\n{board}")
 
-    def _repeat(
-        self, name: str, row: Array, action: int, arrays: tuple[Array, ...], index: int
-    ) -> Exception | None:
+    def _repeat(self, fault: _Fault, arrays: list[Array]) -> Exception | None:
         """Compiled code has no traceback, so do the same again as Python."""
-        game, position = self._game, State(self._layout, row)
+        game, position = self._game, State(self._layout, fault.position._row.copy())
         mask = np.zeros(game.num_actions, np.int8)
         try:
-            if action != NO_ACTION:
-                game._advance(position, action, mask)
-            elif name == "playout":
+            if fault.action != NO_ACTION:
+                game._advance(position, fault.action, mask)
+            elif fault.batch == "playout":
                 game._mark(position, mask)
                 for legal in np.flatnonzero(mask[: game.first_special]).tolist():
                     game._suits(position, *divmod(legal, game.board.cells)[::-1])
             else:
-                one = [_with_attributes(array[index : index + 1].copy()) for array in arrays]
-                _BATCHES[name](game, row[None], np.zeros(2, np.int64), *one)
+                progress, outputs = np.zeros(2, np.int64), map(_with_attributes, arrays)
+                _BATCHES[fault.batch](game, position._row[None], progress, *outputs)
         except Exception as error:
             return error
         return None
 
-    def _problem(self, error: Exception, name: str, action: int, after: Array) -> str:
-        game = self._game
+    def _problem(self, error: Exception, fault: _Fault) -> str:
+        game, (name, _, action, after) = self._game, fault
         mover: Any = game.play_special if action >= game.first_special else game.play
         mover = mover if faults.is_authors(mover) else game.play
         judge = game.mark_legal if game._marks_itself else game.is_legal

@@ -11,7 +11,7 @@ from hexenvs.compiled import DRAWN, HEADER, SEAT_0_WON, Array
 from hexenvs.plain.fields import Cell, Count, Field, Flag, Player
 
 LONGEST_GAME = 10_000
-_ALIGNMENT = 16
+ALIGNMENT = 16
 
 _REFEREE_FIELDS: dict[str, Field] = {
     "_player": Flag(),
@@ -56,7 +56,7 @@ class Layout:
             if field.per == "cell":
                 self.places[name] = Place(field, offset, np.dtype("i1"), board.cells)
                 offset += _aligned(board.cells)
-        self.width = offset
+        self.width = offset + ALIGNMENT  # so that a vector can be read from the last cell on
         self.dtype = np.dtype([*HEADER, ("fields", "u1", self.width - len(HEADER))])
         self.start, self.lowest, self.highest = np.zeros((3, self.width), np.uint8)
         for name, (field, _, _, length) in self.places.items():
@@ -96,7 +96,7 @@ class Layout:
 
 
 def _aligned(size: int) -> int:
-    return size + -size % _ALIGNMENT
+    return size + -size % ALIGNMENT
 
 
 def _check_field(name: str, field: object) -> None:

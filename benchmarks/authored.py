@@ -1,0 +1,65 @@
+"""Games written as plain functions, beside our own Hex and Pgx: python benchmarks/authored.py
+
+Needs the `bench` extra and an idle machine.
+"""
+
+import sys
+from pathlib import Path
+
+from timing import pin_to_one_core, processor, rates
+
+pin_to_one_core()
+sys.path.append(str(Path(__file__).parents[1] / "examples" / "games"))
+
+import connect_four  # noqa: E402, F401
+import havannah  # noqa: E402, F401
+import numpy as np  # noqa: E402
+import y  # noqa: E402, F401
+
+import hexenvs  # noqa: E402
+import ours  # noqa: E402
+import peers  # noqa: E402
+from hexenvs.kernels import unchecked  # noqa: E402
+
+AS_MANY_CELLS = ((8, 6), (15, 11))
+"""Sizes of Y and of Hex: 36 cells each, and 120 against 121."""
+
+
+def playouts(name, games=256, **options):
+    game, generator = hexenvs.make_game(name, **options), np.ones(1, np.uint64)
+
+    def run():
+        unchecked(game).playout(game.start(games), generator)
+        return games
+
+    return run
+
+
+def compare(label, work, peer_label, peer, unit):
+    measured = rates({label: work, peer_label: peer})
+    own, other = measured[label], measured[peer_label]
+    print(
+        f"| {label} | {own:,.0f} {unit}/s | {peer_label} {other:,.0f} | {own / other:.2f}x |",
+        flush=True,
+    )
+
+
+def main():
+    print(processor(), "\n\n| work | plain game | beside | ratio |\n|---|---|---|---|")
+    works = (
+        ("vector step", ours.vector_steps, "steps"),
+        ("AEC loop", lambda name, size: ours.aec_loop(hexenvs.env(name, size=size)), "steps"),
+        ("playout", playouts, "games"),
+    )
+    for label, make, unit in works:
+        for y_size, hex_size in AS_MANY_CELLS:
+            plain, kernels = make("y", size=y_size), make("hex", size=hex_size)
+            compare(f"{label}, Y {y_size}", plain, f"Hex {hex_size}", kernels, unit)
+    plain, kernels = ours.vector_steps("havannah", size=7), ours.vector_steps("hex", size=11)
+    compare("vector step, Havannah 7", plain, "Hex 11", kernels, "steps")
+    plain, pgx = ours.vector_steps("connect_four"), peers.pgx_steps(name="connect_four")
+    compare("vector step, Connect Four", plain, "Pgx", pgx, "steps")
+
+
+if __name__ == "__main__":
+    main()
