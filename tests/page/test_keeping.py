@@ -98,8 +98,19 @@ def test_a_failed_move_of_the_opponent_can_be_asked_for_again(person, failure, w
     person.page.route("**/api/reply", failure, times=1)
     person.cells("b2")
     assert words in person.text("#error") and person.text("#status") == "White has yet to move"
+    assert not person.page.is_visible("#dismiss")
     person.press("#retry")
     assert len(person.moves.split()) == 2 and person.text("#status") == "Your move, as Black"
+
+
+def test_a_kept_game_that_the_rules_no_longer_allow_does_not_block_the_page(person, server):
+    launch = json.dumps(server.ask("menu")["first"], separators=(",", ":"))
+    server.ask("keep", game="hex-v0", moves=["a1", "a1"], id="1700000000000-1", launch=launch)
+    other = Person(person.page.context.new_page(), person.by_touch)
+    other.visit(server.url)
+    assert "cannot be shown" in other.text("#error") and "a1 is occupied" in other.text("#error")
+    other.start("hex")
+    assert other.text("#status") == "Black to move" and not other.page.is_visible("#error")
 
 
 def test_a_request_that_hangs_can_be_asked_again(person):

@@ -9,7 +9,7 @@ import { Game, PERSON } from "./game.js";
 import { showGuide } from "./guide.js";
 import { gameToResume, keep, readLibrary, rememberShown, sendWaiting, showLibrary } from "./library.js";
 import { showMoves } from "./moves.js";
-import { ask, askPatiently, clearTrouble, complain } from "./requests.js";
+import { ask, askPatiently, clearTrouble, complain, halt } from "./requests.js";
 import { Review } from "./review.js";
 import { chosenGame, chosenPlayers, makeSetup, showSetup } from "./setup.js";
 
@@ -42,7 +42,7 @@ async function refresh() {
   } catch (error) {
     if (ticket !== latest) return;
     byId("status").textContent = "The game is paused.";
-    complain(error.message, retry);
+    halt(view ? error.message : `Your last game cannot be shown, but you can start another: ${error.message}`, retry);
   }
   drawn = ticket;
   showBusy();
@@ -74,7 +74,7 @@ async function askOpponent() {
   if (!failure) return change({ moves: [...game.record.moves, move] }, game.atEnd);
   showStatus();
   showBusy();
-  complain(`${view.opponent.name} could not move. ${failure.message}`, retry);
+  halt(`${view.opponent.name} could not move. ${failure.message}`, retry);
 }
 
 function retry() {
@@ -303,7 +303,7 @@ async function begin() {
   try {
     [menu] = await Promise.all([askPatiently("menu", {}), readLibrary()]);
   } catch (error) {
-    return complain(error.message, begin);
+    return halt(error.message, begin);
   }
   launch = JSON.stringify(menu.first);
   const resumed = gameToResume(launch);

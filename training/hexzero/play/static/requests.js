@@ -45,11 +45,18 @@ export function complain(message, retry = null) {
   byId("error").textContent = message;
   byId("trouble").hidden = false;
   byId("retry").hidden = !retry;
+  byId("dismiss").hidden = false;
   byId("retry").onclick = () => {
     clearTrouble();
     retry();
   };
   if (wasHidden) interrupted = document.activeElement;
+}
+
+// For a failure that halts the game. Closing its message would take away the way to go on.
+export function halt(message, retry) {
+  complain(message, retry);
+  byId("dismiss").hidden = true;
 }
 
 export function clearTrouble() {
