@@ -137,6 +137,8 @@ class Board(Connections):
         return self._by_coordinates.get((row, column), NOWHERE)
 
     def cell(self, name: str) -> int:
+        if not isinstance(name, str):
+            raise TypeError(f"a cell's name is a string, not {name!r}")
         if name.lower() not in self._by_name:
             span = f"{self.names[0]} to {self.names[-1]}"
             raise ValueError(f"there is no cell {name[:20]!r} on this board ({span})")

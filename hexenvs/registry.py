@@ -1,7 +1,9 @@
 """Finds games by name, among the registered ones and those that other packages declare."""
 
+import re
 import sys
 import warnings
+from collections.abc import Callable
 from importlib.metadata import entry_points
 
 import gymnasium
@@ -10,15 +12,27 @@ import pettingzoo
 from hexenvs.game import Game
 
 _GAMES: dict[str, type[Game]] = {}
+_FOLLOWERS: list[Callable[[type[Game]], None]] = []
 
 
 def gymnasium_id(game: str) -> str:
     """The Gymnasium id of a game's name or id: "hexenvs/Tritium-v0" for "tritium"."""
-    return f"hexenvs/{game.capitalize()}" + ("" if "-v" in game else "-v0")
+    _check_name(game)
+    return f"hexenvs/{game.capitalize()}" + ("" if re.search(r"-v\d+$", game.lower()) else "-v0")
+
+
+def _check_name(name: object) -> None:
+    if not isinstance(name, str):
+        raise TypeError(f"a game's name is a string, not {name!r}")
 
 
 def register(game: type[Game]) -> type[Game]:
     """A class decorator that makes a game known here, to PettingZoo and to Gymnasium."""
+    if not (isinstance(game, type) and issubclass(game, Game)):
+        raise TypeError(f"register takes a subclass of Game or PlainGame, not {game!r}")
+    _check_name(getattr(game, "name", None))
+    if not re.fullmatch(r"[\w.-]+", game.name):
+        raise ValueError(f"a game's name is one word, such as my_game, not {game.name!r}")
     game_id = f"{game.name}-v{game.version}"
     known = _GAMES.get(game_id)
     if known and (known.__module__, known.__qualname__) != (game.__module__, game.__qualname__):
@@ -37,7 +51,16 @@ def register(game: type[Game]) -> type[Game]:
             order_enforce=False,
             disable_env_checker=True,
         )
+    for follower in _FOLLOWERS:
+        follower(game)
     return game
+
+
+def follow(follower: Callable[[type[Game]], None]) -> None:
+    """Call `follower` with every game that is registered, now or later."""
+    for game in available_games().values():
+        follower(game)
+    _FOLLOWERS.append(follower)
 
 
 def is_registered(game: type[Game]) -> bool:
@@ -71,12 +94,12 @@ def available_games() -> dict[str, type[Game]]:
 
 def make_game(name: str, /, **options: object) -> Game:
     """The rules of a game. A name without a version means v0, for good."""
-    if not isinstance(name, str):
-        raise TypeError(f"a game's name is a string, not {name!r}")
+    _check_name(name)
     spellings = (name.lower(), f"{name.lower()}-v0")
     if not _GAMES.keys() & spellings:
         register_plugins()
-    for game_id in _GAMES.keys() & spellings:
-        return _GAMES[game_id](**options)
+    for game_id, game in _GAMES.items():
+        if game_id.lower() in spellings:
+            return game(**options)
     choices = ", ".join(game_id.removesuffix("-v0") for game_id in _GAMES)
     raise ValueError(f"unknown game {name!r}; the games are {choices}")
