@@ -94,8 +94,8 @@ class SingleSeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
             games = vars(self).pop("_duels").upgrade(vars(self).pop("_started"))
             settings = vars(games.interface) | {"render_mode": self.render_mode}
             model = SingleSeatEnv(vars(self).pop("game"), **settings)
-            model.np_random = self.np_random
             self._configure(None, None)
+            model.np_random = self.np_random
             self._adopt(model, games)
 
     @property
@@ -107,9 +107,13 @@ class SingleSeatVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         return self._games.interface
 
     @property
-    def np_random(self) -> np.random.Generator:
-        """Setting it makes all games draw from it. `get_attr("np_random")` gives each game's."""
-        return super().np_random
+    def np_random_seed(self) -> Any:
+        return super().np_random_seed if self._is_default_mode else self.call("np_random_seed")
+
+    @property
+    def np_random(self) -> Any:
+        """With a named `autoreset_mode`, each game's. Setting it makes all games draw from it."""
+        return super().np_random if self._is_default_mode else self.call("np_random")
 
     @np_random.setter
     def np_random(self, value: np.random.Generator) -> None:

@@ -111,6 +111,16 @@ def test_a_reset_mask_restarts_only_its_games(mode):
     assert_equal([old != new for old, new in zip(before, ours.get_positions(), strict=True)], mask)
 
 
+def test_episode_statistics_outlast_another_games_reset():
+    settings = {"size": 3, "seat": 0, "opponent": last_legal, "autoreset_mode": "Disabled"}
+    env = wrappers.RecordEpisodeStatistics(gymnasium.make_vec("hexenvs/Hex-v0", 2, **settings))
+    env.reset()
+    env.step([0, 0])
+    env.reset(options={"reset_mask": np.array([False, True])})
+    env.step([3, 0])
+    assert env.step([6, 3])[4]["episode"]["l"].tolist() == [3, 0]
+
+
 def test_call_get_attr_and_set_attr():
     both = pair(AutoresetMode.SAME_STEP, render_mode="ansi")
     for env in both:
@@ -120,6 +130,8 @@ def test_call_get_attr_and_set_attr():
     play_both(*both, steps=10)
     for name in ("label", "game", "render", "get_position", "np_random_seed", "action_space"):
         assert both[0].get_attr(name) == both[1].get_attr(name)
+    assert both[0].np_random_seed == both[1].np_random_seed == (3, 4, 5, 6, 7)
+    assert_same(*[tuple(rng.random() for rng in env.np_random) for env in both])
     for env in both:
         env.call("set_opponent", last_legal)
         with pytest.raises(AttributeError, match="nothing"):
