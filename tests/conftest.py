@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -6,6 +7,11 @@ from hypothesis import HealthCheck, settings
 from page.chromium import ADVICE
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# `&` and nohup leave these ignored, and the processes that tests signal would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 settings.register_profile(
     "seeded",
