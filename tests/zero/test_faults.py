@@ -143,9 +143,10 @@ def test_newer_formats_are_refused_and_not_fallen_back_from(stored):
     assert contents(stored) == before
 
 
-def test_a_torn_metrics_line_is_dropped(stored):
+@pytest.mark.parametrize("text", ['{"iteration": 5, "ga', "[1]\n", "{}\n"])
+def test_a_torn_metrics_line_is_dropped(stored, text):
     with (stored / "metrics.jsonl").open("a") as file:
-        file.write('{"iteration": 5, "ga')
+        file.write(text)
     train(stored, resume=True)
     assert_metrics_are_whole(stored)
 

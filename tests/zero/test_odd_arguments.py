@@ -79,6 +79,15 @@ COMMANDS = {
     "report": ["run", "--games=2"],
     "export": ["run", "samples.npz"],
     "balance": ["hex", "--option=size=3", "--player=uct@2", "--games=2", "--opening-games=1"],
+    "sweep": [
+        "hex",
+        "--out=sweep",
+        "--samples=100",
+        "--seeds=1",
+        "--games=2",
+        "--workers=1",
+        *TINY_FLAGS,
+    ],
     "solve": ["hex", "--option=size=3"],
 }
 ODD_TEXT = [
@@ -113,7 +122,8 @@ def odd_lines():
 @settings(max_examples=80, suppress_health_check=list(HealthCheck))
 @given(line=st.sampled_from(list(odd_lines())))
 def test_a_command_works_or_says_why_not(line, finished_run, hexzero_command, tmp_path):
-    shutil.rmtree(tmp_path / "run", ignore_errors=True)
+    for name in ("run", "sweep"):
+        shutil.rmtree(tmp_path / name, ignore_errors=True)
     before = contents(shutil.copytree(finished_run, tmp_path / "run"))
     try:
         assert hexzero_command(*line)

@@ -47,6 +47,13 @@ def test_a_runs_own_files_are_no_output(stored, tmp_path, name):
     assert check_output(tmp_path / "metrics.jsonl") == tmp_path / "metrics.jsonl"
 
 
+def test_a_sweeps_own_files_are_no_output(tmp_path):
+    (tmp_path / "sweep.json").touch()
+    for name in ("sweep.json", "matches.jsonl"):
+        with pytest.raises(HexzeroError, match="belongs to a sweep"):
+            check_output(tmp_path / name)
+
+
 def test_imported_code_is_no_output():
     with pytest.raises(HexzeroError, match="which is an input"):
         check_output(__file__)

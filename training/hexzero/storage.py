@@ -13,6 +13,7 @@ from hexzero.errors import HexzeroError
 PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
 _LONGEST_NAME, _LONGEST_PATH = 255, 4000  # bytes; the second leaves room for a run's own names
+_SWEEP_ENTRIES = {"sweep.json", "matches.jsonl"}
 _RUN_ENTRIES = {
     "agent.safetensors",
     "agents",
@@ -61,6 +62,8 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path
     for place in (target, path.absolute()):
         if run := run_that_owns(place):
             raise HexzeroError(f"will not write {path}, which belongs to the run in {run}")
+        if place.name.lower() in _SWEEP_ENTRIES and place.with_name("sweep.json").exists():
+            raise HexzeroError(f"will not write {path}, which belongs to a sweep")
     check_writable(path)
     return path
 

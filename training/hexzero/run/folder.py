@@ -154,8 +154,12 @@ class RunFolder:
         lines = []
         for text in self.metrics.read_bytes().splitlines() if self.metrics.exists() else ():
             try:
-                lines.append(json.loads(text))
+                line = json.loads(text)
             except ValueError:
+                line = None
+            if isinstance(line, dict) and "iteration" in line:
+                lines.append(line)
+            else:
                 _log.warning("skipping a torn line of %s", self.metrics)
         return lines
 
