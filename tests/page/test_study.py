@@ -131,6 +131,14 @@ def test_each_candidate_has_a_chance_a_score_and_a_line(person):
     person.sees("#verdict", "Blue's winning chance")
 
 
+def test_no_move_of_the_last_game_is_left_to_try_in_a_new_one(person):
+    person.press("#analyse")
+    person.page.wait_for_selector("#best li")
+    person.page.route("**/api/candidates", lambda route: None)
+    person.start("tritt")
+    assert person.text("#verdict") == "Searching…" and not person.texts("#best .move")
+
+
 def test_one_game_is_picked_from_a_large_file_of_many(person):
     lines = (DATA / "tritium.jsonl").read_text().splitlines()
     games = [json.loads(lines[number % len(lines)]) for number in range(3000)]

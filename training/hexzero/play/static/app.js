@@ -26,14 +26,14 @@ const lastOwnStep = () => game.seats.slice(0, -1).findLastIndex(isMine);
 const showBusy = () => (document.body.ariaBusy = drawn !== latest || thinkingAbout !== null);
 
 // Shows the game as it now stands, and has the opponent move if that is next.
-async function refresh() {
+async function refresh(known = null) {
   const ticket = ++latest;
   rememberShown(game);
   lockBoard();
   stopAnalysis();
   showBusy();
   try {
-    const answer = await askPatiently("position", game.place, retry);
+    const answer = known ?? (await askPatiently("position", game.place, retry));
     if (ticket !== latest) return;
     clearTrouble();
     adopt(answer);
@@ -109,8 +109,10 @@ function play(move) {
 // Puts another game on the board, once the server has accepted it. The one that was there stays kept.
 async function open(next) {
   document.body.ariaBusy = true;
+  let answer;
   try {
-    next.record = (await askPatiently("position", next.place)).record;
+    answer = await askPatiently("position", next.place);
+    next.record = answer.record;
   } catch (error) {
     showBusy();
     return complain(error.message);
@@ -121,7 +123,9 @@ async function open(next) {
   [game, thinkingAbout, reviewing, setupIsStale] = [next, null, false, true];
   if (game.id || game.unfinished) keep(game, launch);
   const byKeyboard = document.activeElement.matches(":focus-visible");
-  await refresh();
+  // At once, so that no button of the old game can act on the new one.
+  stopAnalysis("Searching…");
+  refresh(answer);
   scrollTo(0, 0);
   if (byKeyboard) focusBoard();
   else document.activeElement.blur();
