@@ -145,7 +145,7 @@ class Tritium(Game):
     def explain_ending(self, position: Array) -> list[str]:
         fields = self.fields(position)
         names, (scores, owners) = self.side_names(fields), self.tally(position[None])
-        sentences = ["Neither side had a tile or a flag left to play, so both passed."]
+        sentences = ["Neither side could lay a tile or flag a region, so both passed."]
         for seat, name in enumerate(names):
             regions = set(fields["region"][: self.board.cells][owners[0] == seat].tolist())
             sizes = [(fields["region_size"][root], fields["tile"][root]) for root in regions]
