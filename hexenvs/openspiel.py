@@ -168,4 +168,10 @@ def _register(kind: type[Game]) -> None:
     pyspiel.register_game(description, maker)
 
 
+def _bot_step(bot: Any, state: Any, step: Any = pyspiel.MCTSBot.step) -> Any:
+    """OpenSpiel's own lets go of the GIL, and then crashes when it clones any Python state."""
+    return pyspiel.Bot.step(bot, state) if isinstance(state, _SpielState) else step(bot, state)
+
+
+pyspiel.MCTSBot.step = _bot_step
 registry.follow(_register)

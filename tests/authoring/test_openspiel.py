@@ -69,6 +69,13 @@ def test_its_mcts_bot_beats_a_random_player():
     bot = pyspiel.MCTSBot(game, evaluator, 1.4, 200, 100, True, 0, False)
     bots = [bot, pyspiel.make_uniform_random_bot(1, 0)]
     assert pyspiel.evaluate_bots(game.new_initial_state(), bots, 0) == [1, -1]
+    state = game.new_initial_state()
+    for action in (0, 1, 4, 5, 8, 9):
+        state.apply_action(action)
+    assert state.action_to_string(bot.step(state)) == "a4"
+    theirs = pyspiel.load_game("tic_tac_toe")
+    bot = pyspiel.MCTSBot(theirs, evaluator, 1.4, 20, 100, True, 0, False)
+    assert bot.step(theirs.new_initial_state()) in range(9)
 
 
 def test_a_game_registered_later_is_there_too_and_python_ends_cleanly():
