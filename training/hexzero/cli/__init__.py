@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from hexenvs import RuleError
 from hexzero.cli import (
     balance,
     doctor,
@@ -75,7 +76,7 @@ def main() -> None:
     warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)
     try:
         app(prog_name="hexzero")
-    except HexzeroError as error:
+    except (HexzeroError, RuleError) as error:
         sys.exit(f"error: {error}")
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
