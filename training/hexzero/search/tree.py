@@ -45,7 +45,7 @@ EDGE = np.dtype([("action", "i4"), ("prior", "f4"), ("child", "i4")])
 _TINY = np.float32(1e-30)
 _BATCH_BYTES = 1 << 28
 _TIMED_NODES, _TIMED_BYTES = 1_000_000, 1 << 30
-_TYPICAL_EDGES = 100
+_TYPICAL_EDGES = 128
 
 
 class Decision(NamedTuple):
@@ -96,7 +96,7 @@ class Forest:
         self.nodes["parent"][: len(roots)] = NO_PARENT
         self.positions = np.empty((len(self.nodes), roots.shape[1]), np.uint8)
         self.positions[: len(roots)] = roots
-        self.edges = np.empty(len(self.nodes) * min(game.num_actions, _TYPICAL_EDGES), EDGE)
+        self.edges = np.empty(len(self.nodes) * min(game.num_actions, _TYPICAL_EDGES) + 1, EDGE)
         self.edge_count = 0
         self.margin_unit = 1.0
         """The points that a node's margin of 1 stands for."""
