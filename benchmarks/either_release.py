@@ -107,8 +107,10 @@ def measure(seconds: float, *work) -> float:
 
 def largest_costs(*work) -> list[tuple[str, float]]:
     """The two functions with the most time of their own, and their shares."""
-    with cProfile.Profile(time.process_time) as profile:
-        measure(1, *work)
+    run, deadline = _prepared(*work), time.monotonic() + 2
+    with cProfile.Profile() as profile:
+        while time.monotonic() < deadline:
+            run()
     stats = pstats.Stats(profile)
     by_time = sorted(stats.stats.items(), key=lambda item: -item[1][2])[:2]
     names = (
@@ -117,6 +119,15 @@ def largest_costs(*work) -> list[tuple[str, float]]:
     return [
         (name, times[2] / stats.total_tt) for name, (_, times) in zip(names, by_time, strict=True)
     ]
+
+
+def rounding() -> tuple[float, float]:
+    """How far 8 bits move the policy and the value, on average."""
+    from hexzero.nn.parity import Difference
+
+    planes, masks = GAME.observe(real_positions(512))
+    answers = (AGENT._evaluator(GAME, exact)(planes) for exact in (False, True))
+    return Difference.between(*answers, masks)[:2]
 
 
 def choose(simulations: int, positions: np.ndarray) -> np.ndarray:

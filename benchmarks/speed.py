@@ -104,18 +104,30 @@ def match():
     print(f"\nuct@1000 against MCTSBot at 1,000 simulations on Hex 7: {result}")
 
 
+def targets():
+    here = {describe_kernels()[0]: {}}
+    return here | ({"8-bit AVX2": AVX2} if platform.machine() == "x86_64" else {})
+
+
+def rounding():
+    for name, settings in targets().items():
+        with Release(HERE, settings) as now:
+            policy, value = now("rounding")
+        print(
+            f"\n{name} against float32: {policy:.1%} of the policy moves, the value by {value:.3f}"
+        )
+
+
 def strength():
-    targets = {describe_kernels()[0]: {}}
-    targets |= {"8-bit AVX2": AVX2} if platform.machine() == "x86_64" else {}
-    for name, settings in targets.items():
+    for name, settings in targets().items():
         with Release(HERE, settings) as now, Release(FIRST) as first:
             players = ReleasedPlayer(name, now, 64), ReleasedPlayer("release 0.1", first, 64)
-            print(f"\n{run_match(hexenvs.make_game('tritium'), *players, games=400)}", flush=True)
+            result = run_match(hexenvs.make_game("tritium"), *players, games=400)
+        print(f"\n{name} against release 0.1, at 64 simulations: {result}", flush=True)
 
 
-SECTIONS = {
-    run.__name__: run for run in (aec, vector, gumbel, uct, selfplay, paths, avx2, match, strength)
-}
+TABLE = aec, vector, gumbel, uct, selfplay, paths, avx2
+SECTIONS = {run.__name__: run for run in (*TABLE, match, rounding, strength)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - SECTIONS.keys():

@@ -101,4 +101,4 @@ def test_avx2_passes_the_same_tests():
     chosen = "tritium or saturate or rest_of_the_batch"
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", chosen]
     result = subprocess.run(command, env=os.environ | avx2, capture_output=True, text=True)
-    assert "4 passed" in result.stdout, result.stdout + result.stderr
+    assert not result.returncode and "skipped" not in result.stdout, result.stdout + result.stderr
