@@ -49,7 +49,8 @@ def test_export_and_onnx_take_it_for_any_batch(agent):
         return session.run(None, {"planes": planes.contiguous().numpy()})
 
     copies = copy.deepcopy(module), pickle.loads(pickle.dumps(module))
-    for runner in (module, *copies, exported.module(), in_onnx):
+    traced = torch.jit.trace(module, planes_of(game, 2)[0])
+    for runner in (module, *copies, traced, exported.module(), in_onnx):
         for count in (1, 5):
             assert_predicts_like(agent, game, runner, count)
 

@@ -103,6 +103,9 @@ class Block(nn.Module):
 class Heads(nn.Module):
     """From features to all four outputs."""
 
+    plain = False
+    """Whether to run the same operations with gradients as without, as exporters expect."""
+
     def __init__(self, game: Game, channels: int) -> None:
         super().__init__()
         self.summary = nn.Linear(2 * channels, 2 * channels, dtype=_FLOAT)
@@ -112,7 +115,8 @@ class Heads(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(self, features: Tensor) -> Prediction:
-        pooled = torch.cat([_board_mean(features), _board_maximum(features)], dim=1)
+        peaks = features.amax(dim=1) if self.plain else _board_maximum(features)
+        pooled = torch.cat([_board_mean(features), peaks], dim=1)
         # Pooled features are all positive and drift together, which would silence most units.
         pooled = F.layer_norm(pooled, (self.summary.in_features,))
         overall = self.board_head(F.relu(self.summary(pooled)))

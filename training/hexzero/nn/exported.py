@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from hexzero.nn.blocks import Heads
 from hexzero.nn.layout import CellLayout
 
 
@@ -12,7 +13,7 @@ class PolicyAndValue(nn.Module):
         super().__init__()
         self.network = network
         for module in network.modules():
-            if isinstance(module, CellLayout):
+            if isinstance(module, CellLayout | Heads):
                 module.plain = True
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
