@@ -62,7 +62,8 @@ def resolve(
     values = {name: option.default for name, option in known.items()}
     for name, value in given.items():
         if name not in known:
-            raise ValueError(f"{game} has no option {name!r}; its options are {', '.join(known)}")
+            others = f"its options are {', '.join(known)}" if known else "it has none"
+            raise ValueError(f"{game} has no option {name!r}; {others}")
         values[name] = known[name].accept(value)
         if values[name] is None:
             raise ValueError(f"{game}'s {name} must be {known[name].choices}, not {value!r}")

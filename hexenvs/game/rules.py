@@ -96,7 +96,7 @@ class Rules(ABC):
 
     def __str__(self) -> str:
         options = ", ".join(f"{name}={str(value).lower()}" for name, value in self.options.items())
-        return f"{self.id} ({options})"
+        return f"{self.id} ({options})" if options else self.id
 
     @property
     def id(self) -> str:

@@ -24,3 +24,9 @@ def test_an_id_has_one_version(name, expected):
 def test_a_wrong_argument_is_named(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+def test_a_game_without_options_says_so():
+    assert str(Othello()) == "othello-v0"
+    with pytest.raises(ValueError, match="no option 'size'; it has none"):
+        Othello(size=6)
