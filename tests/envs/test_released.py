@@ -19,8 +19,10 @@ V1 = DATA / "v1"
 with zipfile.ZipFile(V1 / "pickles.zip") as archive:
     STORED = {name: archive.read(name) for name in archive.namelist()}
 DIGESTS = json.loads((V1 / "digests.json").read_text())
+needs_numpy_2 = pytest.mark.skipif(np.__version__ < "2", reason="NumPy 2 wrote these pickles")
 
 
+@needs_numpy_2
 @pytest.mark.parametrize("name", DIGESTS)
 def test_an_environment_goes_on_identically(name):
     env = pickle.loads(STORED[name])
@@ -28,6 +30,7 @@ def test_an_environment_goes_on_identically(name):
     assert play_on(env) == play_on(again) == DIGESTS[name]
 
 
+@needs_numpy_2
 def test_values_open():
     values, env = pickle.loads(STORED["values.pickle"]), played("tritt", "a1-a3 c1-c3")
     assert values["position"] == env.get_position()
