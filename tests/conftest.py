@@ -36,6 +36,11 @@ def state_folder(tmp_path_factory, monkeypatch):
     return home / "hexzero"
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("needs POSIX signals, forks or files")
+
+
 def pytest_terminal_summary(terminalreporter):
     skips = [str(report.longrepr) for report in terminalreporter.stats.get("skipped", ())]
     if count := sum("no browser" in reason for reason in skips):

@@ -89,8 +89,10 @@ def test_a_heat_map_never_replaces_its_player(hexzero_command, stored, tmp_path)
         hexzero_command("balance", "hex", "-osize=3", "--player=agent@0", "--svg=agent")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_ends_a_ladder_with_what_it_had_finished(number, spawn, tmp_path):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.posix
+def test_a_signal_ends_a_ladder_with_what_it_had_finished(name, spawn, tmp_path):
+    number = signal.Signals[name]
     flags = "uct@100000", "--game=tritium", "--anchor=uct@1", "--record=g.jsonl", "--json"
     process = spawn(command("ladder", *flags), cwd=tmp_path)
     assert process.stdout.readline().startswith("random against uct@1:")
@@ -101,6 +103,7 @@ def test_a_signal_ends_a_ladder_with_what_it_had_finished(number, spawn, tmp_pat
     assert len(read_records(tmp_path / "g.jsonl")) == 20
 
 
+@pytest.mark.posix
 def test_a_signal_ends_a_long_match_with_its_finished_games(spawn, tmp_path):
     flags = "uct@50", "uct@50", "--game=hex", "--games=100000", "--record=g.jsonl", "--json"
     process = spawn(command("eval", *flags), cwd=tmp_path)

@@ -204,6 +204,7 @@ def test_the_command_gives_each_run_equal_cpu_time(hexzero_command):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.posix
 def test_a_signal_saves_every_run_and_the_sweep_goes_on(number, spawn, tmp_path, hexzero_command):
     flags = ["sweep", "hex", *FLAGS, "--seeds=2", "--out=my sweep"]
     runs = [tmp_path / "my sweep" / "base" / f"seed-{seed}" for seed in range(2)]

@@ -80,7 +80,9 @@ def test_games(hexzero_command):
         ("train hex --device tpu", "'auto', 'cpu', 'cuda' or 'mps'"),
         ("train hex --set ray.address=nonsense", "Ray"),
         ("train missing.toml", "cannot read missing.toml"),
-        ("train hex --out /dev/null/run", "cannot write /dev/null/run"),
+        pytest.param(
+            "train hex --out /dev/null/run", "cannot write /dev/null/run", marks=pytest.mark.posix
+        ),
         ("train hex --set learner.learning_rate=1e300", "for learner.learning_rate"),
         (f"train hex --out {'x' * 300}", "too long for a file system"),
         ("train hex -o size=3 --set evaluation.games=100000", "evaluation.games"),

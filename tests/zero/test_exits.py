@@ -47,6 +47,7 @@ def test_an_exception_from_the_loss_arrives_and_loses_nothing(out):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
+@pytest.mark.posix
 def test_a_closed_terminal_saves_and_then_ends_a_script_as_it_would_have(out, spawn):
     process = spawn(
         script(f"""
@@ -61,6 +62,7 @@ def test_a_closed_terminal_saves_and_then_ends_a_script_as_it_would_have(out, sp
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
+@pytest.mark.posix
 def test_a_signal_that_the_caller_ignores_stays_ignored(out):
     before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
     try:
@@ -72,6 +74,7 @@ def test_a_signal_that_the_caller_ignores_stays_ignored(out):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals")
+@pytest.mark.posix
 def test_a_second_ctrl_c_ends_a_run_that_is_stuck(stored, spawn):
     process = spawn(
         script(f"""

@@ -195,6 +195,7 @@ def test_a_metrics_line_that_only_half_fits_is_taken_back(stored):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.posix
 def test_a_signal_saves_and_stops(out, spawn, number):
     process = spawn(train_command(out, "--workers=2"), start_new_session=True)
     wait_for(lambda: iterations_logged(out), process)
@@ -209,6 +210,7 @@ def test_a_signal_saves_and_stops(out, spawn, number):
     assert workers and all(map(is_gone, workers))
 
 
+@pytest.mark.posix
 def test_a_killed_worker_is_replaced(out, spawn):
     process = spawn(train_command(out, "--workers=2"))
     wait_for(lambda: iterations_logged(out), process)

@@ -15,7 +15,7 @@ def test_output_goes_where_a_link_leads(write, tmp_path):
     assert link.is_symlink() and target.read_bytes() == b"games"
 
 
-@pytest.mark.skipif(os.name != "posix", reason="POSIX modes and pipes")
+@pytest.mark.posix
 def test_a_private_file_stays_private_and_a_pipe_stays_a_pipe(tmp_path):
     private, pipe, read = tmp_path / "private", tmp_path / "pipe", []
     private.touch(0o600)
