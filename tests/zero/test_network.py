@@ -11,7 +11,6 @@ from hexzero.nn.adapter import build_network
 from hexzero.nn.device import CPU
 from hexzero.nn.exported import PolicyAndValue
 from hexzero.nn.network import Network, weights_of
-from hexzero.run.muon import orthogonalise
 
 
 def observations(game, count=5):
@@ -82,10 +81,3 @@ def test_the_network_runs_in_mixed_precision():
         rough = network(planes).policy
     assert rough.dtype == torch.bfloat16
     assert (rough - exact).abs().max() < 0.05 * exact.abs().max()
-
-
-def test_muon_evens_out_singular_values():
-    torch.manual_seed(0)
-    matrices = torch.randn(2, 56, 8) * torch.logspace(-1, 1, 8)
-    values = torch.linalg.svdvals(orthogonalise(matrices))
-    assert values.min() > 0.6 and values.max() < 1.3

@@ -12,9 +12,10 @@ from hexzero.agents.players import load_agent, player_name
 from hexzero.arguments import check_flag
 from hexzero.config import BudgetConfig, Settings, make_game, merge, read_settings
 from hexzero.errors import HexzeroError
+from hexzero.run.folder import RunFolder
 from hexzero.run.launch import launch
 from hexzero.run.loss import Loss
-from hexzero.run.plan import Parts
+from hexzero.run.plan import Parts, Plan
 from hexzero.storage import PathLike, user_path
 
 
@@ -138,8 +139,22 @@ def train(
         seed=seed,
         **named,
     )
-    with launch(gathered, parts, out, check_flag("resume", resume)) as trainer:
+    plan, folder = run_training(gathered, parts, out, check_flag("resume", resume), on_iteration)
+    return load_agent(folder.agent, network=plan.factory)
+
+
+def run_training(
+    settings: Settings,
+    parts: Parts,
+    out: PathLike | None,
+    resume: bool,
+    on_iteration: Callable[[dict[str, float]], None] | None = None,
+    share_of_whole: float = 1.0,
+) -> tuple[Plan, RunFolder]:
+    """`share_of_whole` is how much of a budget is left, if an earlier call began it."""
+    with launch(settings, parts, out, resume) as trainer:
+        trainer.budget.share_of_whole = share_of_whole
         trainer.run(on_iteration or (lambda metrics: None))
     if caught := trainer.budget.signals.caught:
         signal.raise_signal(caught)
-    return load_agent(trainer.folder.agent, network=trainer.plan.factory)
+    return trainer.plan, trainer.folder

@@ -77,9 +77,11 @@ class SelfPlayConfig(Section):
     """Games that each worker plays at once."""
     random_opening: float = Field(1.0, ge=0, le=100)
     """The mean number of uniformly random steps that a game starts with."""
+    root_temperature: float = Field(1.4, ge=0.01, le=100)
+    """Softens the network's policy at the root, so that Gumbel tries ruled-out moves again."""
     fork_share: float = Field(0.8, ge=0, lt=1)
     """The highest chance that a game is played again from a position that it misjudged."""
-    value_horizon: _Share = 0.9
+    value_horizon: _Share = 0.96
     """TD(lambda) over search values: 1 trains on the final result alone, 0 on the search's."""
     use_spare_cores: bool = True
     """Give each move more simulations where workers would outrun the learner."""
@@ -90,27 +92,31 @@ class SelfPlayConfig(Section):
 class ReplayConfig(Section):
     window: int = Field(100_000, ge=100, le=1 << 40)
     """The most samples that training draws from."""
-    recent_share: float = Field(0.25, gt=0, le=1)
+    recent_share: float = Field(0.15, gt=0, le=1)
     """Below that, the window is four iterations' worth plus this share of all samples so far."""
 
 
 class LearnerConfig(Section):
     iteration_samples: _Count = 1024
     """New samples that start an iteration."""
-    reuse: float = Field(3.0, gt=0, le=1000)
+    reuse: float = Field(2.0, gt=0, le=1000)
     """How often each sample is trained on, on average."""
     batch_size: _Count = 128
-    learning_rate: _Positive = 0.006
+    learning_rate: _Positive = 0.008
     decay_samples: _Count = 200_000
     """The rate falls as 1 / sqrt(1 + samples / decay_samples)."""
-    weight_decay: float = Field(0.05, ge=0, le=1e6)
-    average_steps: _Count = 50
-    """Agents are a moving average of the weights over about this many steps."""
+    cooling_share: _Share = 0.5
+    """The rate falls toward 0 over this last share of a budget of time or samples."""
+    weight_decay: float = Field(0.25, ge=0, le=1e6)
+    average_steps: _Count = 200
+    """Agents are a moving average of the weights over at most this many steps."""
+    share_weights: bool = True
+    """Whether the stock network obeys the game's symmetries by construction."""
     record_passes: int = Field(12, ge=1, le=10_000)
     """How often each sample of `records` is trained on, on average."""
     value_weight: _Weight = 1.0
     margin_weight: _Weight = 1.0
-    ownership_weight: _Weight = 1.0
+    ownership_weight: _Weight = 4.0
 
 
 class EvaluationConfig(Section):

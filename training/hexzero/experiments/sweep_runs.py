@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from hexzero.api import train
+from hexzero.api import gather_settings, run_training, split_parts
 from hexzero.errors import DivergenceError, HexzeroError, LossError
 from hexzero.experiments.pool import Pool
 from hexzero.experiments.run_budget import RunBudget
@@ -26,10 +26,13 @@ class PlannedRun:
         return f"{self.recipe.name}, seed {self.seed}"
 
     def train(self, budget: RunBudget) -> None:
-        own = {"seed": self.seed, "workers": 1, "budget": budget.rest(self.folder)}
-        settings, resume = {**self.recipe.settings, **own}, self.folder.holds_run()
-        path, arguments = self.folder.path, self.recipe.arguments
-        train(settings["game"], path, resume=resume, settings=settings, **arguments)
+        rest, (named, parts) = budget.rest(self.folder), split_parts(**self.recipe.arguments)
+        own = {"seed": self.seed, "workers": 1, "budget": rest}
+        settings = gather_settings(
+            self.recipe.settings["game"], {**self.recipe.settings, **own}, **named
+        )
+        share = rest.get(budget.unit, 0) / budget.total
+        run_training(settings, parts, self.folder.path, self.folder.holds_run(), None, share)
 
 
 def train_all(

@@ -10,11 +10,9 @@ from hexenvs import Game
 from hexenvs.kernels import FULL
 from hexzero.config import NetworkConfig
 from hexzero.errors import HexzeroError
-from hexzero.nn.blocks import Prediction, hidden_matrices
+from hexzero.nn.blocks import Prediction
 from hexzero.nn.device import isolated
 from hexzero.nn.network import Network
-
-__all__ = ["Factory", "build_network", "hidden_matrices"]
 
 Factory = Callable[[Game], nn.Module]
 

@@ -137,14 +137,13 @@ def _board_maximum(features: Tensor) -> Tensor:
     return F.max_pool2d(features[:, None].permute(0, 3, 1, 2), (1, features.shape[1])).flatten(1)
 
 
-def hidden_matrices(network: nn.Module) -> list[Tensor]:
-    """What Muon trains. Their inputs are all positive, so Adam's steps would silence units."""
-    matrices: list[Tensor] = []
+def hidden_weights(network: nn.Module) -> dict[Tensor, tuple[int, ...]]:
+    """What SOAP trains, each with the sizes of its axes. Adam's steps would silence their units."""
+    shapes: dict[Tensor, tuple[int, ...]] = {}
     for module in network.modules():
         if isinstance(module, Convolution):
-            matrices.append(module.weight)
-        elif isinstance(module, Block):
-            matrices.append(module.overview.weight)
-        elif isinstance(module, Heads):
-            matrices.append(module.summary.weight)
-    return [matrix for matrix in dict.fromkeys(matrices) if matrix.requires_grad]
+            shapes[module.weight] = module.weight.unflatten(0, (module.layout.taps, -1)).shape
+        elif isinstance(module, Block | Heads):
+            linear = module.overview if isinstance(module, Block) else module.summary
+            shapes[linear.weight] = linear.weight.shape
+    return {weight: shape for weight, shape in shapes.items() if weight.requires_grad}

@@ -12,6 +12,8 @@ DEFAULT_MINUTES = 5.0
 class Budget:
     def __init__(self, limits: BudgetConfig) -> None:
         self.signals = Signals()
+        self.share_of_whole = 1.0
+        """Less, if this invocation only finishes the budget of an earlier one."""
         self._limits = BudgetConfig(minutes=DEFAULT_MINUTES) if limits == BudgetConfig() else limits
         self._progress = self._before = Progress()
         self._started: float | None = None
@@ -22,6 +24,11 @@ class Budget:
 
     def share_spent(self) -> float:
         return min(1.0, max(self._share_of_time(), self._share_of_counts()))
+
+    def share_left(self) -> float:
+        """For cooling. Iterations do not count, so that 2 and then 2 more give what 4 give."""
+        samples = _share((self._progress.samples - self._before.samples, self._limits.samples))
+        return self.share_of_whole * max(0.0, 1 - max(samples, self._share_of_time()))
 
     def must_stop(self) -> bool:
         """At once, wherever the loop is."""

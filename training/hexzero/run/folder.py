@@ -20,7 +20,7 @@ from hexzero.file_format import FileFormat
 from hexzero.storage import PARTIAL_SUFFIX, append_whole, write_atomically, writing
 
 _log = logging.getLogger(__name__)
-CHECKPOINT_FORMAT = FileFormat("checkpoint", version=1)
+CHECKPOINT_FORMAT = FileFormat("checkpoint", version=2)
 
 
 class Checkpoint(NamedTuple):

@@ -17,7 +17,8 @@ from hexzero.data.window import Batch
 from hexzero.errors import DivergenceError, LossError
 from hexzero.nn.adapter import build_network
 from hexzero.nn.device import isolated, mixed_precision, send
-from hexzero.nn.network import Prediction, load_weights, weights_of
+from hexzero.nn.network import Network, Prediction, Weights, load_weights, weights_of
+from hexzero.nn.sharing import SharedWeights
 from hexzero.run.folder import Checkpoint
 from hexzero.run.loss import Loss, checked_terms, default_loss, log_policy
 from hexzero.run.metrics import Measures, mean_measures
@@ -25,6 +26,7 @@ from hexzero.run.optimiser import Optimiser
 from hexzero.run.plan import Plan
 
 _MAX_GRADIENT_NORM = 5.0
+_AVERAGED_SHARE = 0.01  # of all steps so far: a young network changes too quickly to wait for
 _BLOWN_UP = 1e4  # a default loss that no working network has
 
 
@@ -38,8 +40,12 @@ class Learner:
             self._network = build_network(
                 plan.game, plan.config.network, device, plan.factory
             ).train()
+            self._shared: SharedWeights | None = None
+            if plan.config.learner.share_weights and isinstance(self._network, Network):
+                self._shared = SharedWeights(plan.game, self._network)
+                self._shared.equalise()
             if plan.init:
-                load_weights(self._network, plan.init.weights)
+                self._load(plan.init.weights)
             self._average = {k: value.clone() for k, value in self._network.state_dict().items()}
             self.optimiser = Optimiser(self._network, plan.config.learner, plan.optimizer)
         # A user's loss may need the whole batch, and threads would race on running statistics.
@@ -53,19 +59,24 @@ class Learner:
     def averaged_weights(self) -> dict[str, Array]:
         return {name: value.cpu().numpy().copy() for name, value in self._average.items()}
 
-    def step(self, batch: Batch[Array], steps: int, inherited_samples: int = 0) -> Measures:
+    def step(
+        self, batch: Batch[Array], steps: int, inherited_samples: int = 0, share_left: float = 1
+    ) -> Measures:
         """Train on a batch, after `steps` earlier ones. A bad loss leaves the weights alone."""
         with self._own_settings(steps):
             self.loss_failed = self._plan.loss is not None
             measures = self._set_gradients(batch, self._loss)
+            if self._shared:
+                self._shared.average_gradients()
             parameters = self.optimiser.parameters.values()
             norm = torch.nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM)
             if not (math.isfinite(measures["loss"]) and norm.isfinite()):
                 raise self._diagnose(batch, measures)
             self.loss_failed = False
-            self.optimiser.step(steps, inherited_samples)
-            # The average starts short, so that the first agents are not mostly random weights.
-            share = 1 / min(self._plan.config.learner.average_steps, 1 + steps / 8)
+            self.optimiser.step(steps, inherited_samples, share_left)
+            if self._shared:
+                self._shared.average_weights()
+            share = 1 / min(self._plan.config.learner.average_steps, 1 + _AVERAGED_SHARE * steps)
             for name, value in self._network.state_dict().items():
                 average = self._average[name]
                 average.copy_(average.lerp(value, share) if value.is_floating_point() else value)
@@ -147,13 +158,19 @@ class Learner:
 
     def restore(self, checkpoint: Checkpoint) -> None:
         with self._own_settings(steps=None):
-            load_weights(self._network, checkpoint.under("weights"))
+            self._load(checkpoint.under("weights"))
             for name, value in checkpoint.under("average").items():
                 self._average[name].copy_(torch.tensor(value))
             others = checkpoint.fields.get("optimiser_state", {})
             self.optimiser.restore(
                 checkpoint.under("optimiser"), others, checkpoint.fields.get("optimizer")
             )
+
+    def _load(self, weights: Weights) -> None:
+        """Weights that were trained apart stay so: averaging them would undo their training."""
+        load_weights(self._network, weights)
+        if self._shared and not self._shared.are_equal():
+            self._shared = None
 
     @contextmanager
     def _own_settings(self, steps: int | None) -> Iterator[None]:

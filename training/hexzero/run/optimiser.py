@@ -11,12 +11,13 @@ from torch import Tensor, nn
 from hexenvs.kernels import Array
 from hexzero.config import LearnerConfig
 from hexzero.errors import HexzeroError
-from hexzero.nn.adapter import hidden_matrices
-from hexzero.run.muon import Muon
+from hexzero.nn.blocks import hidden_weights
+from hexzero.run.soap import Shape, Soap
 
 _log = logging.getLogger(__name__)
 MakeOptimiser = Callable[[list[Tensor]], Any]
 _WARM_UP_STEPS = 10
+_COOLEST = 0.05  # of the rate, so that a budget's last samples still count
 
 
 class Optimiser:
@@ -28,7 +29,7 @@ class Optimiser:
         self.parameters: dict[str, Tensor] = dict(named)
         if not self.parameters:
             raise HexzeroError("the network has no parameter to train")
-        self._parts = [self._checked(own)] if own else self._ours(hidden_matrices(network))
+        self._parts = [self._checked(own)] if own else self._ours(hidden_weights(network))
         self.kind = type(self._parts[0]).__qualname__ if own else None
         """The class of a user's own."""
         known = set(self.parameters.values())
@@ -39,11 +40,10 @@ class Optimiser:
             name: value for name, value in self._extras.items() if value.requires_grad
         }
 
-    def _ours(self, hidden: list[Tensor]) -> list[torch.optim.Optimizer]:
+    def _ours(self, hidden: Mapping[Tensor, Shape]) -> list[torch.optim.Optimizer]:
         rate, decay = self._config.learning_rate, self._config.weight_decay
-        hidden = [matrix for matrix in hidden if matrix.requires_grad]
-        others = [value for value in self.parameters.values() if value not in set(hidden)]
-        parts: list[torch.optim.Optimizer] = [Muon(hidden, rate, decay)] if hidden else []
+        others = [value for value in self.parameters.values() if value not in hidden]
+        parts: list[torch.optim.Optimizer] = [Soap(hidden, rate, decay)] if hidden else []
         if others:
             parts.append(
                 torch.optim.AdamW(others, rate, (0.9, 0.98), weight_decay=decay, foreach=True)
@@ -64,12 +64,17 @@ class Optimiser:
     def learning_rate(self) -> float:
         return float(self._parts[0].param_groups[0].get("lr", 0.0))
 
-    def step(self, steps: int, inherited_samples: int) -> None:
-        """The rate follows the samples trained on, in this run and the one that it began from."""
+    def step(self, steps: int, inherited_samples: int, share_left: float) -> None:
+        """The rate follows the samples trained on, in this run and the one that it began from.
+
+        It cools as the share of the budget that is left runs out.
+        """
         config = self._config
         samples = inherited_samples + steps * config.batch_size / config.reuse
         warm_up = min(1, (steps + 1) / _WARM_UP_STEPS)
         rate = config.learning_rate * warm_up * (1 + samples / config.decay_samples) ** -0.5
+        if share_left < config.cooling_share:
+            rate *= max(_COOLEST, share_left / config.cooling_share)
         for part in self._parts:
             for group in () if self.kind else part.param_groups:
                 group["lr"] = rate

@@ -173,7 +173,9 @@ class Trainer:
         progress, size = self.progress, self.config.learner.batch_size
         rng = np.random.default_rng([self.config.seed, _LEARNER_STREAM, progress.steps])
         started, batch = time.perf_counter(), window.draw(size, recent, rng)
-        measures = self._learner.step(batch, progress.steps, progress.inherited_samples)
+        measures = self._learner.step(
+            batch, progress.steps, progress.inherited_samples, self.budget.share_left()
+        )
         self._meter.add_step(measures, size, time.perf_counter() - started)
         progress.steps += 1
 

@@ -24,8 +24,6 @@ from hexzero.search.tree import margin_unit
 from hexzero.selfplay.in_play import GameInPlay
 
 REPORT_SECONDS = 0.25
-# Gumbel's targets add to the logits, and have no Dirichlet noise to bring a ruled-out move back.
-_ROOT_TEMPERATURE = 1.3
 
 
 class ActorSpec(NamedTuple):
@@ -63,7 +61,9 @@ class Actor:
         self._stop, self._evaluated = stop, 0
         network = build_network(game, config.network, device, factory)
         self._evaluator = make_evaluator(network, game, device)
-        temperature = _ROOT_TEMPERATURE if config.search.algorithm == "gumbel" else 1.0
+        temperature = (
+            config.selfplay.root_temperature if config.search.algorithm == "gumbel" else 1.0
+        )
         self._search = GuidedSearch(
             game, self._evaluate, config.search, skip_forced=True, root_temperature=temperature
         )

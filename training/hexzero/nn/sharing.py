@@ -1,0 +1,164 @@
+"""Weights shared so that the stock network obeys the game's symmetries exactly.
+
+A symmetry permutes the planes, the taps and the actions. Here it permutes the hidden channels too:
+some come in sets, one for each direction or each colour, and the rest stay where they are. Weights
+that a symmetry maps onto each other are kept equal, so each sample teaches all its images at once
+(Cohen and Welling, 2016). They are stored in full, and no back end knows of this.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hexenvs import Game
+from hexenvs.kernels import Array
+from hexzero.nn.kernels.convolution import OFF_BOARD, tap_table
+from hexzero.nn.network import Network
+
+_SET_SHARE = 0.6  # of the channels come in sets
+_LABELLED_SHARE = 0.4  # turn as the game's own planes and actions do, and other sets as the taps do
+
+
+class _Images(NamedTuple):
+    """Each is (symmetries, items): where every symmetry sends every item."""
+
+    taps: Array
+    planes: Array
+    action_planes: Array
+    special_actions: Array
+
+
+class SharedWeights:
+    def __init__(self, game: Game, network: Network) -> None:
+        named = dict(network.named_parameters())
+        self._parameters = list(named.values())
+        leaders, first = [], 0
+        for name, axes in _axes(_images(game), network):
+            leaders.append(first + _leaders(axes).ravel())
+            first += named[name].numel()
+        self._leaders = torch.from_numpy(np.concatenate(leaders)).to(network.stem.weight.device)
+        """For each weight, the first of those that it is equal to."""
+        self._counts = torch.bincount(self._leaders)[self._leaders]
+
+    def are_equal(self) -> bool:
+        """False for weights that were trained without this."""
+        weights = self._flat(self._parameters)
+        return torch.allclose(weights, weights[self._leaders], atol=1e-5)
+
+    def equalise(self) -> None:
+        """For random first weights, which an average would shrink."""
+        self._write(self._flat(self._parameters)[self._leaders], self._parameters)
+
+    def average_gradients(self) -> None:
+        self._average([each.grad for each in self._parameters if each.grad is not None])
+
+    def average_weights(self) -> None:
+        """After a step, which need not treat equal gradients alike."""
+        self._average(self._parameters)
+
+    def _average(self, tensors: Sequence[Tensor]) -> None:
+        flat = self._flat(tensors)
+        sums = torch.zeros_like(flat).index_add_(0, self._leaders, flat)
+        self._write(sums.index_select(0, self._leaders) / self._counts, tensors)
+
+    @staticmethod
+    def _flat(tensors: Sequence[Tensor]) -> Tensor:
+        return torch.cat([tensor.detach().flatten() for tensor in tensors])
+
+    @staticmethod
+    def _write(flat: Tensor, tensors: Sequence[Tensor]) -> None:
+        parts = flat.split([tensor.numel() for tensor in tensors])
+        for tensor, part in zip(tensors, parts, strict=True):
+            tensor.detach().copy_(part.view_as(tensor))
+
+
+def _images(game: Game) -> _Images:
+    """Of the symmetries that a convolution can follow. An author's own need not be such."""
+    cells, on_board = game.board.cells, len(game.action_planes) * game.board.cells
+    taps = tap_table(game.board)[:, :cells]
+    sizes = len(taps), len(game.plane_names), len(game.action_planes), len(game.special_actions)
+    kept = [tuple(map(np.arange, sizes))]
+    for symmetry in game.symmetries:
+        moved = np.where(taps == OFF_BOARD, OFF_BOARD, symmetry.cells[taps])
+        matches = (moved[:, None] == taps[:, symmetry.cells]).all(axis=2)
+        action_planes = symmetry.actions[:on_board:cells] // cells
+        by_cell = np.add.outer(action_planes * cells, symmetry.cells).ravel()
+        if (matches.sum(axis=1) == 1).all() and (by_cell == symmetry.actions[:on_board]).all():
+            special = symmetry.actions[on_board:] - on_board
+            kept.append((matches.argmax(axis=1), symmetry.planes, action_planes, special))
+    return _Images(*(np.array(each, np.int64) for each in zip(*kept, strict=True)))
+
+
+def _kinds_of_set(*permutations: Array) -> list[Array]:
+    """The ways in which the symmetries move items among themselves, each way once."""
+    kinds: dict[frozenset[bytes], Array] = {}
+    for images in permutations:
+        for item in range(images.shape[1]):
+            orbit = np.unique(images[:, item])
+            stabilisers = frozenset(map(np.ndarray.tobytes, (images[:, orbit] == orbit).T))
+            if len(orbit) > 1:
+                kinds.setdefault(stabilisers, np.searchsorted(orbit, images[:, orbit]))
+    return list(kinds.values())
+
+
+def _channels(images: _Images, count: int) -> Array | None:
+    """None if a set of each kind leaves too few others. Stored runs rely on this layout."""
+    sets = [images.taps[:, :0]]
+    for share, kinds in (
+        (_LABELLED_SHARE, _kinds_of_set(images.planes, images.action_planes)),
+        (_SET_SHARE, _kinds_of_set(images.taps)),
+    ):
+        room = share * count - sum(each.shape[1] for each in sets)
+        for kind in kinds:
+            sets += [kind] * max(1, round(room / len(kinds) / kind.shape[1]))
+    staying = count - sum(each.shape[1] for each in sets)
+    return _side_by_side(*sets, count=count) if staying >= count / 4 else None
+
+
+def _side_by_side(*permutations: Array, count: int = 0) -> Array:
+    """One permutation of all their items, and then of items that stay, up to `count`."""
+    parts, first = [], 0
+    for images in permutations:
+        parts.append(first + images)
+        first += images.shape[1]
+    staying = np.tile(np.arange(first, count), (len(permutations[0]), 1))
+    return np.hstack([*parts, staying])
+
+
+def _axes(images: _Images, network: Network) -> Iterator[tuple[str, tuple[Array, ...]]]:
+    """How the symmetries permute each axis of each parameter."""
+    count = network.stem.weight.shape[1]
+    if (hidden := _channels(images, count)) is None:  # so narrow a network shares nothing
+        images, hidden = _Images(*(each[:1] for each in images)), np.arange(count)[None]
+    one = np.zeros_like(images.taps[:, :1])
+    planes = _side_by_side(images.planes, count=len(network.stem.weight) // images.taps.shape[1])
+    pooled = _side_by_side(hidden, hidden)
+
+    def by_tap(inputs: Array) -> Array:
+        return (images.taps[:, :, None] * inputs.shape[1] + inputs[:, None]).reshape(len(one), -1)
+
+    linear = {
+        "overview": (hidden, hidden),
+        "summary": (pooled, pooled),
+        "cell_head": (_side_by_side(one, images.action_planes), hidden),
+        "board_head": (_side_by_side(one, one, images.special_actions), pooled),
+    }
+    for name, parameter in network.named_parameters():
+        *_, layer, role = name.split(".")
+        if layer in linear:
+            yield name, linear[layer][: parameter.ndim]
+        elif role == "bias":
+            yield name, (one, hidden)
+        else:
+            yield name, (by_tap(planes if layer == "stem" else hidden), hidden)
+
+
+def _leaders(axes: tuple[Array, ...]) -> Array:
+    shape = [axis.shape[1] for axis in axes]
+    leaders = places = np.arange(np.prod(shape)).reshape(shape)
+    for permutations in zip(*axes, strict=True):
+        leaders = np.minimum(leaders, places[np.ix_(*permutations)])
+    return leaders

@@ -1,0 +1,84 @@
+"""SOAP (Vyas et al., 2024): Adam, in the axes along which a weight's gradients are uncorrelated.
+
+A layer's inputs are all positive and much alike, so a few directions hold most of each gradient
+and would drown the rest. A convolution's taps, inputs and outputs each get axes of their own, which
+costs far less than one set for all its fan-in.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor
+
+_MOMENTUM = 0.9
+_MEMORY = 0.95  # of the second moments
+_STEPS_A_BASIS = 10
+_FLOOR = 1e-3  # of the mean deviation: directions that no gradient has must stay still
+_TINY = 1e-12
+
+Shape = tuple[int, ...]
+
+
+class Soap(torch.optim.Optimizer):
+    """Every update has the usual size of AdamW's, so the two share a learning rate."""
+
+    def __init__(self, shapes: Mapping[Tensor, Shape], lr: float, weight_decay: float) -> None:
+        """`shapes` has each weight, with the axes that it is seen to have."""
+        super().__init__(list(shapes), {"lr": lr, "weight_decay": weight_decay})
+        self._alike: dict[Shape, list[Tensor]] = defaultdict(list)
+        for weight, shape in shapes.items():
+            self._alike[shape].append(weight)
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        rate, decay = (self.param_groups[0][key] for key in ("lr", "weight_decay"))
+        for shape, weights in self._alike.items():
+            # The first weight of a shape keeps the state of them all, so that they step as one.
+            gradients = torch.stack([weight.grad for weight in weights]).view(-1, *shape)  # type: ignore[misc]
+            state = self.state[weights[0]]
+            if "step" not in state:
+                # A run of format version 1 has a momentum for each weight, and nothing else.
+                momenta = [self.state[each].pop("momentum", 0 * each) for each in weights]
+                state.update(_first_state(torch.stack(momenta).view_as(gradients)))
+            for weight, update in zip(weights, _updates(state, gradients), strict=True):
+                weight.mul_(1 - rate * decay).add_(update.view_as(weight), alpha=-0.2 * rate)
+
+
+def _first_state(momentum: Tensor) -> dict[str, Tensor]:
+    count, *sizes = momentum.shape
+    state = {"step": torch.zeros(()), "momentum": momentum, "variance": torch.zeros_like(momentum)}
+    for axis, size in enumerate(sizes):
+        state[f"covariance{axis}"] = momentum.new_zeros(count, size, size)
+    return state
+
+
+def _updates(state: dict[str, Tensor], gradients: Tensor) -> Tensor:
+    """For (K, ...) gradients, K directions whose root mean square is 1."""
+    step, axes = int(state["step"]), range(gradients.ndim - 1)
+    state["step"] += 1
+    for axis in axes:
+        rows = gradients.movedim(1 + axis, 1).flatten(2)
+        covariance = state[f"covariance{axis}"].baddbmm_(rows, rows.mT, beta=_MEMORY)
+        if step < _STEPS_A_BASIS or step % _STEPS_A_BASIS == 0:
+            # MPS has no eigh, and in float32 it can fail to converge.
+            _, basis = torch.linalg.eigh(covariance.cpu().double())
+            state[f"basis{axis}"] = basis.to(covariance).contiguous()  # as it is after a resume
+    bases = [state[f"basis{axis}"] for axis in axes]
+    ahead = gradients.lerp(state["momentum"].lerp_(gradients, 1 - _MOMENTUM), _MOMENTUM)
+    variance = state["variance"].lerp_(_rotate(gradients, bases).square(), 1 - _MEMORY)
+    deviation = variance.sqrt()
+    scaled = _rotate(ahead, bases) / (deviation + _FLOOR * _root_mean_square(deviation))
+    return _rotate(scaled / _root_mean_square(scaled), [basis.mT for basis in bases])
+
+
+def _rotate(tensors: Tensor, bases: Sequence[Tensor]) -> Tensor:
+    """Each product sends its axis to the back, so they end in the order that they began in."""
+    shape = tensors.shape
+    for basis in bases:
+        tensors = tensors.reshape(len(basis), basis.shape[1], -1).mT @ basis
+    return tensors.view(shape)
+
+
+def _root_mean_square(tensors: Tensor) -> Tensor:
+    return tensors.square().mean(dim=tuple(range(1, tensors.ndim)), keepdim=True).sqrt() + _TINY
