@@ -14,9 +14,10 @@ from hexzero.config import NetworkConfig
 from hexzero.errors import DivergenceError
 from hexzero.nn.device import CPU
 from hexzero.nn.evaluator import TorchEvaluator, make_evaluator
+from hexzero.nn.kernels import quantised
 from hexzero.nn.kernels.target import TARGET, find_target
 from hexzero.nn.network import weights_of
-from hexzero.nn.parity import Difference
+from hexzero.nn.parity import Difference, sample_observations
 from zero.test_network import observations, random_network
 
 needs_8_bits = pytest.mark.skipif(TARGET.add_products is None, reason="no 8-bit instructions")
@@ -55,6 +56,17 @@ def test_an_answer_does_not_depend_on_the_rest_of_the_batch():
     evaluator = make_evaluator(random_network(GAME, NetworkConfig()), GAME, CPU)
     planes = observations(GAME)
     np.testing.assert_equal([each[3:4] for each in evaluator(planes)], list(evaluator(planes[3:4])))
+
+
+@needs_8_bits
+def test_a_large_weight_in_the_stem_does_not_blunt_the_others():
+    network = random_network(GAME, NetworkConfig())
+    network.stem.weight.data[GAME.plane_names.index("can_swap")] = 100  # never lit in this game
+    network.cell_head.weight.data *= 5
+    evaluator, (planes, masks) = make_evaluator(network, GAME, CPU), sample_observations(GAME, 16)
+    assert evaluator.description.startswith("8-bit")
+    expected = TorchEvaluator(network, CPU)(planes)
+    assert Difference.between(evaluator(planes), expected, masks).policy < 0.03
 
 
 @needs_8_bits
@@ -102,3 +114,10 @@ def test_avx2_passes_the_same_tests():
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", chosen]
     result = subprocess.run(command, env=os.environ | avx2, capture_output=True, text=True)
     assert not result.returncode and "skipped" not in result.stdout, result.stdout + result.stderr
+
+
+def test_equal_taps_do_not_all_round_the_same_way():
+    weights = np.full((7, 8, 8), 0.3, np.float32)
+    weights[0, 0] = 127
+    _, (scales, sums) = quantised.pack(weights)
+    assert (abs(sums - weights.sum(axis=(0, 1))) <= 8 * scales / 2).all()

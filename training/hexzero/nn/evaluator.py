@@ -26,7 +26,7 @@ _CPU_BATCH = 256  # larger batches fall out of the cache
 _GPU_BATCH = 4096  # bounds the memory that a layer takes
 _SAMPLES = 8
 _FLOAT_TOLERANCE = 1e-3
-_BYTE_TOLERANCE = 0.1  # trained networks show about 0.02
+_GOOD_ROUNDING, _WORST_ROUNDING = 0.025, 0.1
 
 
 class TorchEvaluator:
@@ -130,11 +130,15 @@ class Evaluator:
             self._check_trace(floats)
         if self._exact or TARGET.add_products is None:
             return floats, "float32 kernels"
-        rounded, (planes, masks) = Program(graph, exact=False), self._samples
-        difference = Difference.between(rounded(planes), floats(planes), masks)
-        if max(difference.policy, difference.value) > _BYTE_TOLERANCE:
-            return floats, "float32 kernels, since 8 bits are too coarse for these weights"
-        return rounded, f"8-bit {TARGET.name}"
+        planes, masks = self._samples
+        expected = floats(planes)
+        # Planes that count are faint, so their weights are large and leave the others few levels.
+        for fine_stem, tolerance in ((False, _GOOD_ROUNDING), (True, _WORST_ROUNDING)):
+            rounded = Program(graph, exact=False, fine_stem=fine_stem)
+            difference = Difference.between(rounded(planes), expected, masks)
+            if max(difference.policy, difference.value) <= tolerance:
+                return rounded, f"8-bit {TARGET.name}"
+        return floats, "float32 kernels, since 8 bits are too coarse for these weights"
 
     def _check_trace(self, program: Program) -> None:
         """A user's code may do what no trace can see, such as keep state or test a type."""

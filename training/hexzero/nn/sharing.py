@@ -138,7 +138,8 @@ def _axes(images: _Images, network: Network) -> Iterator[tuple[str, tuple[Array,
     pooled = _side_by_side(hidden, hidden)
 
     def by_tap(inputs: Array) -> Array:
-        return (images.taps[:, :, None] * inputs.shape[1] + inputs[:, None]).reshape(len(one), -1)
+        by_both: Array = images.taps[:, :, None] * inputs.shape[1] + inputs[:, None]
+        return by_both.reshape(len(one), -1)
 
     linear = {
         "overview": (hidden, hidden),

@@ -30,7 +30,7 @@ def _padded(array: Array, *multiples: int) -> Array:
 
 
 class _Assembler:
-    def __init__(self, graph: Graph, in_bytes: bool) -> None:
+    def __init__(self, graph: Graph, in_bytes: bool, fine_stem: bool) -> None:
         self._nodes, self._board, self._in_bytes = graph.nodes, graph.board, in_bytes
         self.constants = bytearray(ALIGNMENT)
         # The workspace starts with zeros, which stand for padding and for cells off the board.
@@ -53,7 +53,10 @@ class _Assembler:
                 continue
             self._places[index] = self._allocate(node.rows * _stride(node))
             fields = {"target": self._places[index]} | self._fields(node)
-            steps.append(tuple(fields.get(name, 0) for name in STEP.names or ()))
+            parts = (
+                self._in_two(node, fields) if fine_stem and self._reads_bytes(node) else [fields]
+            )
+            steps += [tuple(part.get(name, 0) for name in STEP.names or ()) for part in parts]
             for source in set(self._reads(node)):
                 if last_reader[source] == index and self._places[source] > 0:
                     self._release(int(self._places[source]))
@@ -109,6 +112,15 @@ class _Assembler:
             fields["table_length"], fields["depth"], _ = weights.shape
         return fields
 
+    def _in_two(self, node: Node, fields: dict[str, float]) -> list[dict[str, float]]:
+        """The step, and another that adds what rounding took from its weights."""
+        assert node.array is not None
+        lost = quantised.lost_in_rounding(_padded(node.array, 1, RUN, LANES))
+        rest = self._byte_layer(node._replace(array=lost[:, : node.array.shape[1]]))
+        no_bias = self._constant(np.zeros(_stride(node), np.uint8))
+        second = fields | rest | {"other": no_bias, "residual": fields["target"]}
+        return [fields | {"floor": -np.inf}, second]
+
     def _table(self, table: Array) -> dict[str, float]:
         return {"table": self._constant(table), "table_length": table.size}
 
@@ -143,10 +155,11 @@ class _Assembler:
 class Program:
     """It never changes, and each call has a workspace of its own."""
 
-    def __init__(self, graph: Graph, *, exact: bool) -> None:
+    def __init__(self, graph: Graph, *, exact: bool, fine_stem: bool = False) -> None:
+        """`fine_stem` gives the weights that read the planes 16 bits, at twice their cost."""
         self._actions, self._has_margin = graph.num_actions, graph.has_margin
         in_bytes = not exact and TARGET.add_products is not None
-        board, assembled = graph.board, _Assembler(graph, in_bytes)
+        board, assembled = graph.board, _Assembler(graph, in_bytes, fine_stem)
         memory = np.empty(len(assembled.constants) + ALIGNMENT, np.uint8)
         constants = memory[-memory.ctypes.data % ALIGNMENT :][: len(assembled.constants)]
         constants[:] = np.frombuffer(assembled.constants, np.uint8)

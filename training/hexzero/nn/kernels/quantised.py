@@ -61,7 +61,7 @@ def _round(weights: Array) -> Array:
     errors = weights - rounded
     missing = np.rint(errors.sum(axis=0))
     errors *= np.sign(missing)
-    ranks = (errors[:, None] > errors).sum(axis=0)
+    ranks = (-errors).argsort(axis=0, kind="stable").argsort(axis=0)  # shared weights tie
     nudged = rounded + np.sign(missing) * (ranks < np.abs(missing)) * (errors > 0)
     return np.asarray(nudged.clip(-_MAX_WEIGHT, _MAX_WEIGHT))
 
@@ -73,6 +73,11 @@ def pack(weights: Array) -> tuple[Array, Array]:
         rounded = _round(weights / scales)
         words = rounded.astype(np.int8).reshape(-1, WORD, len(scales)).swapaxes(1, 2)
     return words, np.array([scales, scales * rounded.sum(axis=(0, 1))], np.float32)
+
+
+def lost_in_rounding(weights: Array) -> Array:
+    scales = _scales(weights)
+    return np.asarray(weights - _round(weights / scales) * scales, np.float32)
 
 
 @inlined
