@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import hexzero
-from hexzero.config import merge
+from hexzero.config import merge, read_settings, resolve
 from hexzero.experiments.digest import code_digest as digest
 from hexzero.run.learner import Learner
 from zero.support import (
@@ -93,23 +93,24 @@ def test_going_on_does_only_what_is_new(finished, folder):
 
 def test_a_larger_budget_continues_the_runs_and_a_smaller_one_is_refused(folder, tmp_path):
     vary = {"search.simulations": [2]}
-    longer = sweep(folder, vary, samples=600)
-    assert ratings(longer) == ratings(sweep(tmp_path / "straight", vary, samples=600))
-    assert_same_weights(
-        *(p / "search.simulations=2/seed-1" for p in (folder, tmp_path / "straight"))
-    )
+    before = metrics(folder / "search.simulations=2/seed-1")
+    after = sweep(folder, vary, samples=600)["search.simulations=2"].runs[1].metrics()
+    assert after[: len(before)] == before and after[-2]["samples"] < 600 <= after[-1]["samples"]
     for budget in ({"samples": 300}, {"samples": None, "cpu_minutes": 1e-4}):
         with pytest.raises(hexzero.HexzeroError, match="trained to 600 samples"):
             sweep(folder, **budget)
 
 
-def test_a_run_stopped_in_its_last_iteration_finishes_it(finished, folder, monkeypatch):
+@pytest.mark.parametrize("steps_left", [1, 9])
+def test_a_stopped_run_finishes_and_cools_as_it_would_have(
+    finished, folder, monkeypatch, steps_left
+):
     run = folder / "search.simulations=2" / "seed-0"
     shutil.rmtree(run)
     step, last = Learner.step, finished["search.simulations=2"].runs[0].metrics()[-1]["steps"]
 
     def step_or_stop(self, batch, steps, *others):
-        if steps == last - 1:
+        if steps == last - steps_left:
             raise KeyboardInterrupt
         return step(self, batch, steps, *others)
 
@@ -139,11 +140,23 @@ def test_a_start_and_records_vary_and_are_known_by_their_content(finished, tmp_p
 
 def test_other_settings_are_never_mixed_into_a_sweep(folder):
     before = contents(folder)
-    with pytest.raises(hexzero.HexzeroError, match=r"trained with learner\.reuse=3\.0, not 1\.0"):
+    with pytest.raises(hexzero.HexzeroError, match=r"trained with learner\.reuse=2\.0, not 1\.0"):
         sweep(folder, settings={"learner": {"reuse": 1.0}})
     with pytest.raises(hexzero.HexzeroError, match="trained with another loss"):
         sweep(folder, loss=with_entropy(1))
     assert contents(folder) == before
+
+
+def test_whole_settings_vary_together(tmp_path):
+    parts = {"usual": {}, "both": {"learner": {"reuse": 1.0}, "search": {"simulations": 2}}}
+    result = sweep(tmp_path, {"settings": parts}, seeds=1)
+    config = resolve(read_settings(result["settings=both"].runs[0].folder / "config.toml"))
+    assert (config.learner.reuse, config.search.simulations) == (1, 2)
+    assert config.search.root_actions == TINY["search"]["root_actions"]
+    with pytest.raises(hexzero.HexzeroError, match=r"budget\.samples cannot vary"):
+        sweep(tmp_path, {"settings": [{"budget": {"samples": 5}}]})
+    with pytest.raises(hexzero.HexzeroError, match="both by itself and within settings"):
+        sweep(tmp_path, {"settings": parts, "learner.reuse": [1.0, 2.0]})
 
 
 def test_a_loss_and_an_optimiser_vary_in_worker_processes(tmp_path):

@@ -22,6 +22,7 @@ Vary = Mapping[str, Iterable[Any] | Mapping[str, Any]]
 MAX_RUNS = 200
 _FUNCTIONS = ("loss", "optimizer", "network")
 _ARGUMENTS = (*_FUNCTIONS, "init", "records")
+_WHOLE = "settings"  # each of its values is any part of a config
 _FIXED = {
     "game": "ratings in different games cannot be compared",
     "seed": "every variant is trained with each of the seeds",
@@ -52,6 +53,8 @@ def recipes(base: Settings, arguments: Mapping[str, Any], vary: Vary, seeds: int
     axes = {key: _named_values(key, values) for key, values in vary.items()}
     for key in axes:
         _check_key(key, base, axes)
+    for part in axes.get(_WHOLE, {}).values():
+        _check_part(part, base, axes)
     if (runs := seeds * math.prod(map(len, axes.values()))) > MAX_RUNS:
         raise HexzeroError(f"a sweep has at most {MAX_RUNS} runs, not {runs}")
     found = [
@@ -78,6 +81,8 @@ def _recipe(
             arguments[key] = value
             if key not in _FUNCTIONS:  # None must also replace what a config file names
                 settings = {name: each for name, each in settings.items() if name != key}
+        elif key == _WHOLE:
+            settings = merge(settings, value)
         else:
             nested = reduce(lambda inner, part: {part: inner}, reversed(key.split(".")), value)
             settings = merge(settings, nested)
@@ -101,6 +106,17 @@ def _check_key(key: str, base: Settings, keys: Iterable[str]) -> None:
         )
     if option and section in keys:
         raise HexzeroError(f"{key} cannot vary beside {section}, which holds it")
+
+
+def _check_part(part: object, base: Settings, keys: Iterable[str]) -> None:
+    if not isinstance(part, Mapping):
+        raise HexzeroError(f"each value of {_WHOLE} is a dict, nested as in TOML, not {part!r}")
+    for section, table in part.items():
+        inner = table if isinstance(table, Mapping) else ()
+        for key in [f"{section}.{name}" for name in inner] or [str(section)]:
+            if key in keys:
+                raise HexzeroError(f"{key} cannot vary both by itself and within {_WHOLE}")
+            _check_key(key, base, keys)
 
 
 def _named_values(key: str, values: object) -> dict[str, Any]:
