@@ -15,6 +15,7 @@ import hexenvs
 from hexzero.errors import HexzeroError
 
 MAX_SIMULATIONS = 100_000
+MAX_ROOT_ACTIONS = 256
 MAX_MATCH_GAMES = 100_000
 _MAX_FILE_BYTES = 1 << 20
 
@@ -57,7 +58,7 @@ class NetworkConfig(Section):
 class SearchConfig(Section):
     algorithm: Literal["gumbel", "puct"] = "gumbel"
     simulations: int = Field(32, ge=1, le=MAX_SIMULATIONS)
-    root_actions: int = Field(16, ge=1, le=256)
+    root_actions: int = Field(16, ge=1, le=MAX_ROOT_ACTIONS)
     """How many actions sequential halving starts with."""
     value_scale: float = Field(0.25, gt=0, le=10)
     """The paper's c_scale: how far values may move the policy."""

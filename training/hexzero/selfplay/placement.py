@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from hexzero.config import MAX_SIMULATIONS, Config
+from hexzero.config import MAX_ROOT_ACTIONS, MAX_SIMULATIONS, Config
 from hexzero.machine import available_cores
 
 _MAX_LEARNER_THREADS = 4  # beyond this, the GIL gives back what the threads gain
 _SERIAL_SHARE = 0.2  # of a gradient step: drawing the batch, and the optimiser
+_LEARNER_SPEED = 3  # a learner thread trains on this many samples while an actor makes one
 _FEWEST_GAMES = 2
 
 
@@ -45,17 +46,20 @@ def place(workers: int | None, device_type: str, cluster_room: int | None = None
 def spend_spare_cores(config: Config, placement: Placement) -> Config:
     """The actors' config: dearer and better samples, at the rate that the learner can take.
 
-    One learner thread keeps up with about one actor. Each actor plays fewer games in proportion,
-    so that a game still ends as soon, and meets as many new weights, as on a small machine.
+    Each actor plays fewer games in proportion, so that a game still ends as soon, and meets as
+    many new weights, as on a small machine.
     """
     threads = _MAX_LEARNER_THREADS if placement.learner_on_gpu else placement.learner_threads
-    fed = threads / (1 + _SERIAL_SHARE * (threads - 1))
-    factor = int((placement.processes + placement.ray_actors) / fed)
+    fed = _LEARNER_SPEED * threads / (1 + _SERIAL_SHARE * (threads - 1)) / config.learner.reuse
+    factor = int((placement.processes + placement.ray_actors) / max(1, fed))
     if factor < 2 or not config.selfplay.use_spare_cores:
         return config
-    simulations = min(config.search.simulations * factor, MAX_SIMULATIONS)
+    effort = {
+        "simulations": min(config.search.simulations * factor, MAX_SIMULATIONS),
+        "root_actions": min(round(config.search.root_actions * factor**0.5), MAX_ROOT_ACTIONS),
+    }
     games = min(config.selfplay.games, max(_FEWEST_GAMES, config.selfplay.games // factor))
-    search = config.search.model_copy(update={"simulations": simulations})
+    search = config.search.model_copy(update=effort)
     selfplay = config.selfplay.model_copy(update={"games": games})
     return config.model_copy(update={"search": search, "selfplay": selfplay})
 
