@@ -14,6 +14,7 @@ import hexzero
 WINNING = {
     5: "a4 a5 b2 b3 b4 c2 c3 c4 d2 d3 d4 e1 e2",
     6: "a3 a4 a5 a6 b2 b3 b4 b5 c2 c3 c4 c5 d2 d3 d4 d5 e2 e3 e4 e5 f1 f2 f3 f4",
+    7: "a4 a6 a7 b3 b4 b5 b6 c2 c3 c4 c5 c6 d3 d4 d5 e2 e3 e4 e5 e6 f2 f3 f4 f5 g1 g2 g4",
 }
 
 

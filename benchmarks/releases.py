@@ -30,16 +30,20 @@ def _unpack_first() -> None:
     subprocess.run(["tar", "-xC", FIRST], input=archive.stdout, check=True)
 
 
+def environment_for(source: Path) -> dict[str, str]:
+    """In which a process imports the code in HERE or in FIRST."""
+    if not WEIGHTS.exists():
+        _unpack_first()
+    return os.environ | {"PYTHONPATH": f"{source}{os.pathsep}{source / 'training'}"}
+
+
 class Release:
     """Calls the functions of `either_release.py`."""
 
     def __init__(self, source: Path, settings: dict[str, str] | None = None) -> None:
-        if not WEIGHTS.exists():
-            _unpack_first()
-        paths = {"PYTHONPATH": f"{source}{os.pathsep}{source / 'training'}"}
         self._process = subprocess.Popen(
             [sys.executable, HERE / "benchmarks/either_release.py", WEIGHTS],
-            env=os.environ | paths | (settings or {}),
+            env=environment_for(source) | (settings or {}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
