@@ -15,6 +15,10 @@ SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
     "phone": {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True},
 }
+_AWAIT_CLICK = """() => {
+  window.clicked = false;
+  addEventListener("click", () => (window.clicked = true), { once: true, capture: true });
+}"""
 
 
 class Server:
@@ -51,7 +55,7 @@ class Person:
     """Each action returns once the page has done all that follows from it."""
 
     def __init__(self, page, by_touch):
-        self.page, self.by_touch = page, by_touch
+        self.page, self.by_touch, self._last_cell = page, by_touch, None
 
     def settle(self):
         self.page.wait_for_selector('body[aria-busy="false"]')
@@ -61,7 +65,12 @@ class Person:
         self.settle()
 
     def press(self, selector):
-        (self.page.tap if self.by_touch else self.page.click)(selector)
+        if self.by_touch:  # a tap's click follows a moment after the finger lifts
+            self.page.evaluate(_AWAIT_CLICK)
+            self.page.tap(selector)
+            self.page.wait_for_function("() => window.clicked")
+        else:
+            self.page.click(selector)
         self.settle()
 
     def keys(self, *keys):
@@ -71,6 +80,9 @@ class Person:
 
     def cells(self, names):
         for name in names.split():
+            if name == self._last_cell:
+                self.page.wait_for_timeout(500)  # or the page takes it for a double click
+            self._last_cell = name
             self.press(cell(name))
 
     def start(self, name, opponent="person", seat=0, **options):

@@ -45,10 +45,12 @@ def test_the_default_loss_under_another_name_trains_the_same_weights(finished_ru
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_the_terms_of_a_loss_are_summed_and_logged(out, workers):
-    train(out, loss=with_entropy, optimizer=sgd, workers=workers)
+    weights = {"learner": {"ownership_weight": 2.0}}
+    train(out, loss=with_entropy, optimizer=sgd, workers=workers, settings=weights)
     for line in metrics(out):
         terms = [value for name, value in line.items() if name.endswith("_loss")]
-        assert line["mine_loss"] < 0 and line["loss"] == pytest.approx(sum(terms), abs=1e-4)
+        total = sum(terms) + line["ownership_loss"]
+        assert line["mine_loss"] < 0 and line["loss"] == pytest.approx(total, abs=1e-4)
         assert line["learning_rate"] == 0.02
 
 
