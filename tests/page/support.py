@@ -55,7 +55,7 @@ class Person:
     """Each action returns once the page has done all that follows from it."""
 
     def __init__(self, page, by_touch):
-        self.page, self.by_touch, self._last_cell = page, by_touch, None
+        self.page, self.by_touch, self._pressed = page, by_touch, None
 
     def settle(self):
         self.page.wait_for_selector('body[aria-busy="false"]')
@@ -65,6 +65,9 @@ class Person:
         self.settle()
 
     def press(self, selector):
+        if selector == self._pressed:
+            self.page.wait_for_timeout(500)  # or the two presses count as a double click
+        self._pressed = selector
         if self.by_touch:  # a tap's click follows a moment after the finger lifts
             self.page.evaluate(_AWAIT_CLICK)
             self.page.tap(selector)
@@ -80,9 +83,6 @@ class Person:
 
     def cells(self, names):
         for name in names.split():
-            if name == self._last_cell:
-                self.page.wait_for_timeout(500)  # or the page takes it for a double click
-            self._last_cell = name
             self.press(cell(name))
 
     def start(self, name, opponent="person", seat=0, **options):
