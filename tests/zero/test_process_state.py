@@ -1,9 +1,11 @@
 """We neither change the caller's settings nor depend on them."""
 
+import os
 import random
 import signal
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -100,7 +102,7 @@ def test_two_networks_of_one_class_keep_their_own_code(tmp_path):
 @pytest.mark.parametrize("activation", [torch.relu, torch.sin])
 def test_another_process_rebuilds_a_class_only_if_its_defaults_fit(out, activation, monkeypatch):
     train(out, network=Net(GAME, activation))
-    monkeypatch.setenv("PYTHONPATH", sys.path[0], prepend=":" if sys.platform != "win32" else ";")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
     result = run("--import", __name__, "eval", f"{out}@0", "random", "--games=2")
     if activation is torch.relu:
         assert result.returncode == 0, result.stderr
