@@ -48,6 +48,8 @@ def test_amazons_conforms_and_agrees_with_open_spiel():
 
     hexenvs.check_game(example("amazons")(), rounds=1)
     theirs = pytest.importorskip("pyspiel").load_game("amazons")
+    if theirs.observation_tensor_shape()[-1] != 10:
+        pytest.skip("this OpenSpiel's Amazons is a variant, on a smaller board")
     assert_agrees(example("amazons")(size=10), theirs, name, 20)
 
 

@@ -168,11 +168,12 @@ def test_an_install_that_cannot_be_written_to_runs_without_a_home(tmp_path):
 
 
 def test_every_kernel_of_ours_can_be_cached():
+    need_extras = ("integrations", "openspiel", "cluster")
     names = [
         module.name
         for package in (hexenvs, hexzero)
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
-        if not any(part in module.name for part in ("integrations", "openspiel", "__main__"))
+        if not any(part in module.name for part in (*need_extras, "__main__"))
     ]
     values = [value for name in names for value in vars(importlib.import_module(name)).values()]
     kernels = [value for value in values if isinstance(value, numba.core.dispatcher.Dispatcher)]

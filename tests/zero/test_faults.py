@@ -133,8 +133,9 @@ def test_a_damaged_agent_is_named(stored, damage):
 
 def test_newer_formats_are_refused_and_not_fallen_back_from(stored):
     newest = checkpoints(stored)[-1]
-    FileFormat("checkpoint", CHECKPOINT_FORMAT.version + 1).write(newest, {}, {})
-    FileFormat("agent", 99).write(stored / "agent.safetensors", {}, {})
+    tensors = {"weight": np.zeros(1)}
+    FileFormat("checkpoint", CHECKPOINT_FORMAT.version + 1).write(newest, tensors, {})
+    FileFormat("agent", 99).write(stored / "agent.safetensors", tensors, {})
     before = contents(stored)
     with pytest.raises(HexzeroError, match=r"newer format version.*upgrade"):
         train(stored, resume=True)
