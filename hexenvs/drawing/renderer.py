@@ -20,7 +20,7 @@ def render_metadata() -> dict[str, Any]:
 
 def check_mode(mode: str | None) -> str | None:
     check_choice("render_mode", mode, (None, *RENDER_MODES))
-    if mode in ("rgb_array", "human"):
+    if mode == "human":  # not "rgb_array", which SB3 asks for whether it draws or not
         import hexenvs.drawing.raster  # noqa: F401  (a missing extra is better reported now)
     return mode
 

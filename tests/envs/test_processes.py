@@ -147,3 +147,23 @@ def test_changing_a_games_options_cannot_pass_its_positions_off_as_anothers():
     with pytest.raises(ValueError, match="no position of hex-v0"):
         env.set_position(large.get_position())
     assert_equal(env.position, env.game.start()[0])
+
+
+def test_pygame_is_not_needed_until_pixels_are_drawn():
+    """SB3's `make_vec_env` asks every environment for "rgb_array"."""
+    printed = run(
+        """
+import sys
+sys.modules["pygame"] = None
+import gymnasium, hexenvs, pytest
+
+env = gymnasium.make("hexenvs/Hex-v0", size=3, render_mode="rgb_array")
+env.reset(seed=0)
+print(env.step(env.unwrapped.action_masks().argmax())[2])
+for draw in (env.render, lambda: hexenvs.env("hex", render_mode="human")):
+    with pytest.raises(ImportError, match="pixels need pygame-ce"):
+        draw()
+env.close()
+"""
+    )
+    assert printed == "False\n"
