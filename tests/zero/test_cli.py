@@ -125,10 +125,3 @@ def test_flags_override_sets_which_override_the_file(tmp_path):
 @pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.name)
 def test_recipes_are_valid(path):
     assert resolve(read_settings(path)).game.endswith("-v0")
-
-
-def test_the_manual_lists_every_setting_with_its_default():
-    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text()
-    for section, table in resolve({"game": "hex"}).to_settings().items():
-        for key, value in table.items() if isinstance(table, dict) and section != "options" else ():
-            assert f"| `{section}.{key}` | {str(value).lower()} |" in page

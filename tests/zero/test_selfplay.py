@@ -142,7 +142,7 @@ def test_there_is_one_busy_thread_a_worker(workers, device, room, expected):
 
 
 def effort(workers, **settings):
-    config = spend_spare_cores(resolve({"game": "hex", **settings}), place(workers, "cpu"))
+    config = spend_spare_cores(resolve({"game": "mosaic", **settings}), place(workers, "cpu"))
     return config.search.simulations, config.selfplay.games
 
 

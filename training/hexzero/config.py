@@ -18,6 +18,8 @@ MAX_SIMULATIONS = 100_000
 MAX_ROOT_ACTIONS = 256
 MAX_MATCH_GAMES = 100_000
 _MAX_FILE_BYTES = 1 << 20
+_LONG_MINUTES = 30
+_LONG_SAMPLES = 1_000_000
 
 Settings = Mapping[str, Any]
 """Part of a config, nested as in TOML."""
@@ -43,6 +45,13 @@ class BudgetConfig(Section):
     iterations: int | None = Field(None, ge=0, le=1 << 40)
     samples: _Count | None = None
     cpu_minutes: _Time | None = None
+
+    @property
+    def is_long(self) -> bool:
+        """Never with iterations, so that 2 and then 2 more give what 4 give."""
+        times = [time >= _LONG_MINUTES for time in (self.minutes, self.cpu_minutes) if time]
+        limits = [*times, self.samples >= _LONG_SAMPLES] if self.samples else times
+        return self.iterations is None and bool(limits) and all(limits)
 
 
 class NetworkConfig(Section):
@@ -174,6 +183,17 @@ class Config(Section):
         return tomli_w.dumps(self.to_settings())
 
 
+# The fields' own defaults suit a short run of a game with scores. These change them for others.
+_FOR_A_LONG_BUDGET: Settings = {"network": {"blocks": 5}}
+# A result alone is a noisier signal than a margin: search more, trust it less, and recall longer.
+_WITHOUT_SCORES: Settings = {
+    "search": {"simulations": 48, "value_scale": 0.15, "value_floor": 1.0},
+    "selfplay": {"value_horizon": 0.8},
+    "replay": {"recent_share": 0.3},
+    "learner": {"reuse": 4.0, "weight_decay": 0.12, "ownership_weight": 1.0},
+}
+
+
 def make_game(game: str | hexenvs.Game, options: Settings) -> hexenvs.Game:
     """A game by its name, or a `Game` with some of its options changed."""
     if not (isinstance(options, Mapping) and all(isinstance(name, str) for name in options)):
@@ -209,9 +229,14 @@ def with_implied(settings: Settings) -> Settings:
 
 
 def resolve(settings: Settings) -> Config:
-    """Validate settings, and spell out the game's id and every option."""
-    config = validate(Config, with_implied(settings))
-    game = config.make_game()
+    """Validate settings, fit the defaults to their game and budget, and spell out every option."""
+    settings = with_implied(settings)
+    asked = validate(Config, settings)
+    game = asked.make_game()
+    fitted = merge(
+        {} if game.scored else _WITHOUT_SCORES, _FOR_A_LONG_BUDGET if asked.budget.is_long else {}
+    )
+    config = validate(Config, merge(fitted, settings))
     return config.model_copy(update={"game": game.id, "options": game.options})
 
 
