@@ -1,51 +1,73 @@
-"""What each technique is worth: python benchmarks/techniques.py FOLDER [cores]
+"""What each technique is worth: python benchmarks/techniques.py FOLDER tritium|connect_four
 
-One sweep leaves each out in turn. With `cores`, it compares the searches of larger machines.
-Either can be stopped and run again.
+One sweep of twelve variants and three seeds, which can be stopped and run again. In Plackett and
+Burman's design, half of the variants leave out each technique, and any two techniques meet in all
+four ways equally often. So every run counts toward every technique's gain.
 """
 
+import runpy
 import sys
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
 
 import hexzero
-from hexzero.config import resolve
-from hexzero.selfplay.placement import place, spend_spare_cores
+from hexzero.config import merge
 
+GAMES = {
+    "tritium": {"options": {"size": 4}, "samples": 30_000},
+    "connect_four": {"samples": 20_000},
+}
 WITHOUT = {
-    "nothing": {},
     "shared weights": {"learner": {"share_weights": False}},
     "cooling": {"learner": {"cooling_share": 0.0}},
     "averaged weights": {"learner": {"average_steps": 1}},
     "ownership": {"learner": {"ownership_weight": 0.0}},
-    "search values": {"selfplay": {"value_horizon": 1.0}},
+    "the margin in the search": {"search": {"margin_weight": 0.0}},
+    "search values as targets": {"selfplay": {"value_horizon": 1.0}},
     "forks": {"selfplay": {"fork_share": 0.0}},
     "random openings": {"selfplay": {"random_opening": 0.0}},
     "root temperature": {"selfplay": {"root_temperature": 1.0}},
 }
+_FIRST_ROW = np.array([1, 1, 0, 1, 1, 1, 0, 0, 0, 1, 0], bool)
+_DESIGN = np.array([np.zeros(11, bool), *(np.roll(_FIRST_ROW, shift) for shift in range(11))])
+LEFT_OUT = _DESIGN[:, : len(WITHOUT)]
+"""(variants, techniques). The first variant is the defaults."""
 
 
-def effort_on(cores: int) -> dict:
-    config = spend_spare_cores(resolve({"game": "tritium"}), place(cores, "cpu"))
-    search = config.search.model_dump(include={"simulations", "root_actions"})
-    return {"search": search, "selfplay": {"games": config.selfplay.games}}
+def settings_of(left_out: np.ndarray) -> dict:
+    parts = (part for part, is_out in zip(WITHOUT.values(), left_out, strict=True) if is_out)
+    return reduce(merge, parts, {})
 
 
-def main(folder: str, cores: bool) -> None:
-    parts = {f"{count} cores": effort_on(count) for count in (4, 16, 64)} if cores else WITHOUT
+def print_gains(ratings: np.ndarray) -> None:
+    """`ratings` are (variants, seeds). What the gains leave unexplained gives the interval."""
+    signs = np.where(LEFT_OUT, -1, 1)
+    gains = 2 * signs.T @ ratings / len(signs)
+    residuals = ratings - ratings.mean(axis=0) - signs @ gains.mean(axis=1, keepdims=True) / 2
+    freedom = ratings.size - ratings.shape[1] - len(WITHOUT)
+    deviation = np.sqrt((residuals**2).sum() / freedom)
+    half = stats.t.ppf(0.975, freedom) * 2 * deviation / np.sqrt(ratings.size)
+    print(f"One run deviates by {deviation:.0f} Elo, and each gain is good to {half:.0f}.")
+    for name, by_seed in zip(WITHOUT, gains, strict=True):
+        print(f"{name}: {by_seed.mean():.0f} Elo; by seed", *(f"{gain:.0f}" for gain in by_seed))
+
+
+def main(folder: str, game: str) -> None:
+    runpy.run_path(str(Path(__file__).parents[1] / "examples/games/connect_four.py"))
     result = hexzero.sweep(
-        "tritium",
+        game,
         folder,
-        {"settings": parts},
-        options={"size": 4},
+        {"settings": {str(number): settings_of(row) for number, row in enumerate(LEFT_OUT)}},
         settings={"evaluation": {"games": 0}},
-        samples=12_000 if cores else 50_000,
-        games=100 if cores else 40,
+        games=30,
         on_progress=print,
+        **GAMES[game],
     )
-    for name, variant in result.items():
-        low, high = variant.interval
-        seeds = ", ".join(f"{run.elo:.0f}" for run in variant.runs)
-        print(f"{name}: {variant.elo:.0f} Elo ({low:.0f} to {high:.0f}); by seed {seeds}")
+    print_gains(np.array([[run.elo for run in variant.runs] for variant in result.values()]))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], cores=sys.argv[2:] == ["cores"])
+    main(*sys.argv[1:])
