@@ -1,5 +1,6 @@
 """The agents in the wheel, and files of format version 1, which every later version must open."""
 
+import hashlib
 import shutil
 from importlib.resources import files
 from pathlib import Path
@@ -29,6 +30,22 @@ def test_pretrained_beats_random_on_its_own_board_and_on_others(name):
     for options in ({}, {"size": 4}, {"size": 7}):
         game = hexenvs.make_game(name, **options)
         assert run_match(game, agent, hexzero.load_agent("random", seed=0), 20).score >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("name", "digest"),
+    [
+        ("tritium", "ed137d7b0c3123f5"),
+        ("tritt", "c9b1827d01f46409"),
+        ("mosaic", "67f1fd27cc54a1aa"),
+        ("trianglos", "5032661e11c72c2c"),
+    ],
+)
+def test_pretrained_v1_is_the_first_releases_file(name, digest):
+    file = files("hexzero") / "pretrained" / "v1" / f"{name}-v0.safetensors"
+    assert hashlib.sha256(file.read_bytes()).hexdigest().startswith(digest)
+    agent = hexzero.load_agent("pretrained-v1", game=name)
+    np.testing.assert_equal(agent.model.weights, hexzero.load_agent(file).model.weights)
 
 
 @every_shipped

@@ -21,7 +21,7 @@ Player = Agent | PathLike | Callable[..., Any]
 """An agent, a name that `load_agent` takes, a policy or a `Search`."""
 MAX_SECONDS = 600
 _PRETRAINED = Path(__file__).parent.with_name("pretrained")
-_SHIPPED = {"pretrained": _PRETRAINED, "pretrained-v1": _PRETRAINED}
+_SHIPPED = {"pretrained": _PRETRAINED, "pretrained-v1": _PRETRAINED / "v1"}
 _BUILT_IN = ("random", "uct", *_SHIPPED)
 _POLICY = re.compile(r"([\w.-]{2,}|[a-z]):([^\W\d][\w.]*)")
 _UCT_SIMULATIONS = 1000
