@@ -140,7 +140,7 @@ def test_a_start_and_records_vary_and_are_known_by_their_content(finished, tmp_p
 
 def test_other_settings_are_never_mixed_into_a_sweep(folder):
     before = contents(folder)
-    with pytest.raises(hexzero.HexzeroError, match=r"trained with learner\.reuse=2\.0, not 1\.0"):
+    with pytest.raises(hexzero.HexzeroError, match=r"trained with learner\.reuse=4\.0, not 1\.0"):
         sweep(folder, settings={"learner": {"reuse": 1.0}})
     with pytest.raises(hexzero.HexzeroError, match="trained with another loss"):
         sweep(folder, loss=with_entropy(1))

@@ -19,7 +19,10 @@ LANES = max(TARGET.lanes, LANE_GROUP)
 NARROW, _WIDE = tiles.width_of(LANES), tiles.width_of(TARGET.tile[1])
 _TILE_ROWS, _LOWEST = TARGET.tile[0], TARGET.lowest_input
 _MAX_WEIGHT = 127
-_LEVELS = 254  # one fewer than a byte has room for, since zero's place is rounded too
+# Where products are added in 16 bits, inputs give up levels so that weights get more.
+_MAX_INPUT = 255 if TARGET.words == 1 else 170
+_LEVELS = _MAX_INPUT - 1  # zero's place is rounded too
+_MAX_WEIGHT_SUM = np.iinfo(np.int16).max // _MAX_INPUT
 _ROUNDER = 1.5 * 2**23  # added to a float32, it leaves the nearest integer in the lowest bits
 _TINY = 1e-30
 
@@ -44,26 +47,32 @@ def run_offsets(board: Board, taps: int, depth: int, stride: int) -> Array:
 def _scales(weights: Array) -> Array:
     scales = np.abs(weights).max(axis=(0, 1)) / _MAX_WEIGHT
     if TARGET.words > 1:
-        # A 16-bit sum takes two bytes of each word. Inputs are at most 255, so it cannot overflow
-        # while the weights of each sign add up to at most 128, with room for their rounding.
+        # A 16-bit sum takes two bytes of each word. It cannot overflow while the weights of each
+        # sign add up to at most `_MAX_WEIGHT_SUM`, with room for their rounding.
         by_sum = weights.reshape(-1, TARGET.words, 2, 2, weights.shape[2])
         bounds = (np.abs(by_sum).sum(axis=(1, 3)) + np.abs(by_sum.sum(axis=(1, 3)))) / 2
-        scales = np.maximum(scales, bounds.max(axis=(0, 1)) / (128 - 2 * TARGET.words))
+        scales = np.maximum(scales, bounds.max(axis=(0, 1)) / (_MAX_WEIGHT_SUM - 2 * TARGET.words))
     return np.asarray(scales + _TINY)
 
 
-def _round(weights: Array) -> Array:
-    """Round so that the errors of each input's taps cancel, since neighbours' features are alike.
-
-    This leaves about half the error in the outputs that plain rounding does.
-    """
-    rounded = np.rint(weights)
-    errors = weights - rounded
-    missing = np.rint(errors.sum(axis=0))
-    errors *= np.sign(missing)
+def _round_to_total(values: Array, total: Array) -> Array:
+    """Whole numbers with this sum over the first axis: those nearest a half round the far way."""
+    rounded = np.rint(values)
+    missing = total - rounded.sum(axis=0)
+    errors = (values - rounded) * np.sign(missing)
     ranks = (-errors).argsort(axis=0, kind="stable").argsort(axis=0)  # shared weights tie
-    nudged = rounded + np.sign(missing) * (ranks < np.abs(missing)) * (errors > 0)
-    return np.asarray(nudged.clip(-_MAX_WEIGHT, _MAX_WEIGHT))
+    return np.asarray(rounded + np.sign(missing) * (ranks < np.abs(missing)) * (errors > 0))
+
+
+def _round(weights: Array) -> Array:
+    """Round so that errors cancel, which leaves half or less of plain rounding's in the outputs.
+
+    They cancel over each input's taps, since neighbours' features are alike, and over all inputs,
+    since features are mostly positive.
+    """
+    by_input = weights.sum(axis=0)
+    totals = _round_to_total(by_input, np.rint(by_input.sum(axis=0)))
+    return _round_to_total(weights, totals).clip(-_MAX_WEIGHT, _MAX_WEIGHT)
 
 
 def pack(weights: Array) -> tuple[Array, Array]:
