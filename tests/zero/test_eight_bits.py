@@ -28,7 +28,7 @@ GAME = hexenvs.make_game("hex", size=4)
 @pytest.mark.parametrize("name", ["tritium", "tritt", "mosaic", "trianglos"])
 def test_the_shipped_agents_judge_their_own_games_as_in_float(name):
     agent = hexzero.load_agent("pretrained@0", game=name)
-    game, records = agent.model.game, hexzero.play_match(agent, agent, games=6).records()
+    game, records = agent.model.game, hexzero.play_match(agent, agent, games=60).records()
     planes, masks = game.observe(np.concatenate([record.positions()[:-1] for record in records]))
     evaluator = agent._evaluator(game, exact=False)
     assert evaluator.description == f"8-bit {TARGET.name}"
