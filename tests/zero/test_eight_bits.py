@@ -52,8 +52,9 @@ def test_sums_do_not_saturate_when_every_weight_and_input_is_the_largest(sign):
 
 
 @needs_8_bits
-def test_an_answer_does_not_depend_on_the_rest_of_the_batch():
-    evaluator = make_evaluator(random_network(GAME, NetworkConfig()), GAME, CPU)
+@pytest.mark.parametrize("exact", [False, True])
+def test_an_answer_does_not_depend_on_the_rest_of_the_batch(exact):
+    evaluator = make_evaluator(random_network(GAME, NetworkConfig()), GAME, CPU, exact=exact)
     planes = observations(GAME)
     np.testing.assert_equal([each[3:4] for each in evaluator(planes)], list(evaluator(planes[3:4])))
 

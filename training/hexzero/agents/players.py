@@ -170,10 +170,10 @@ def _model_of(spec: PlayerSpec, game: Game | None) -> Model:
             raise HexzeroError(f"{path} is not a run folder: it has no {AGENT_FILE}")
         return Model.load(path / AGENT_FILE if path.is_dir() else path)
     if folder := _SHIPPED.get(spec.name):
-        if game is None or not has_pretrained(game.id):
-            games = ", ".join(sorted(path.stem for path in folder.glob("*.safetensors")))
-            raise HexzeroError(f"{spec.name} needs its game, which is one of {games}")
-        return Model.load(folder / f"{game.id}.safetensors")
+        files = {file.stem: file for file in sorted(folder.glob("*.safetensors"))}
+        if game is None or game.id not in files:
+            raise HexzeroError(f"{spec.name} needs its game, which is one of {', '.join(files)}")
+        return Model.load(files[game.id])
     if spec.name in _BUILT_IN or _POLICY.fullmatch(spec.name):
         raise HexzeroError(f"{spec.name} has no weights; name pretrained, a run or an agent file")
     raise HexzeroError(

@@ -86,6 +86,11 @@ class Evaluator:
             )
         return self._evaluate(planes if planes.flags.carray else planes.copy())
 
+    @property
+    def ignores_the_batch(self) -> bool:
+        """Whether an answer is the same to the last bit, whatever is evaluated beside it."""
+        return isinstance(self._evaluate, Program)
+
     def ownership(self, planes: Array) -> Array | None:
         """(N, cells) in [-1, 1], or None if the network has no such head."""
         with isolated(self._device):

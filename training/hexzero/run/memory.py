@@ -10,6 +10,7 @@ from hexzero.errors import HexzeroError
 from hexzero.machine import available_memory
 from hexzero.run.plan import Plan
 from hexzero.search.tree import tree_bytes
+from hexzero.selfplay.cache import cache_bytes
 from hexzero.selfplay.placement import Placement, place, spend_spare_cores
 
 _log = logging.getLogger(__name__)
@@ -32,12 +33,13 @@ def estimate(plan: Plan, placement: Placement) -> dict[str, float]:
     one_game = (
         tree_bytes(game, config.search.simulations) + 64 * game.num_actions + leaves * one_leaf
     )
+    one_actor = config.selfplay.games * one_game + cache_bytes(game, config)
     one_sample = sample_bytes(game) + _CHECKPOINT_COPIES * STEP.itemsize
     return {
         "workers": (1 + placement.processes) * _PROCESS_BYTES,
         "network": weights * (_WEIGHT_COPIES + 2 * actors),
         "learner.batch_size": config.learner.batch_size * activations,
-        "selfplay.games x search.simulations": actors * config.selfplay.games * one_game,
+        "selfplay.games x search.simulations": actors * one_actor,
         "replay.window": config.replay.window * one_sample,
         "records": sum(len(record.actions) for record in plan.records) * 3 * sample_bytes(game),
     }

@@ -21,6 +21,7 @@ from hexzero.nn.network import Weights
 from hexzero.nn.probe import choose_device
 from hexzero.search.guided import Evaluation, GuidedSearch
 from hexzero.search.tree import margin_unit
+from hexzero.selfplay.cache import EvaluationCache, cache_bytes
 from hexzero.selfplay.in_play import GameInPlay
 
 REPORT_SECONDS = 0.25
@@ -40,7 +41,7 @@ class Report:
     episodes: Episodes
     """The games that ended since the last report, with the search's values and no targets yet."""
     positions: int
-    """How many the network evaluated."""
+    """How many the searches needed evaluated, whether by the network or from the cache."""
     cpu_seconds: float = 0.0
     """What that cost, if it was spent outside the learner's process."""
 
@@ -61,6 +62,7 @@ class Actor:
         self._stop, self._evaluated = stop, 0
         network = build_network(game, config.network, device, factory)
         self._evaluator = make_evaluator(network, game, device)
+        self._cache = EvaluationCache(game, self._evaluator, cache_bytes(game, config))
         temperature = (
             config.selfplay.root_temperature if config.search.algorithm == "gumbel" else 1.0
         )
@@ -72,6 +74,7 @@ class Actor:
 
     def load(self, weights: Weights) -> None:
         self._evaluator.load(weights)
+        self._cache.clear()
 
     def unfinished(self) -> Episodes:
         return Episodes.of([each.so_far() for each in self._games])
@@ -97,7 +100,9 @@ class Actor:
         if self._stop and self._stop():
             raise StopRequested
         self._evaluated += len(planes)
-        return self._evaluator(planes, masks)
+        # A resumed run starts with an empty cache, which must not change any answer's last bits.
+        evaluate = self._cache if self._evaluator.ignores_the_batch else self._evaluator
+        return evaluate(planes, masks)
 
     def _move(self) -> list[Episode]:
         rng = np.random.default_rng([*self._stream, self.rounds])
