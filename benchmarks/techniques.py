@@ -34,7 +34,7 @@ WITHOUT = {
 _FIRST_ROW = np.array([1, 1, 0, 1, 1, 1, 0, 0, 0, 1, 0], bool)
 _DESIGN = np.array([np.zeros(11, bool), *(np.roll(_FIRST_ROW, shift) for shift in range(11))])
 LEFT_OUT = _DESIGN[:, : len(WITHOUT)]
-"""(variants, techniques). The first variant is the defaults."""
+"""(variants, techniques). The first variant has them all."""
 
 
 def settings_of(left_out: np.ndarray) -> dict:
@@ -61,7 +61,7 @@ def main(folder: str, game: str) -> None:
         game,
         folder,
         {"settings": {str(number): settings_of(row) for number, row in enumerate(LEFT_OUT)}},
-        settings={"evaluation": {"games": 0}},
+        settings={"evaluation": {"games": 0}, "selfplay": {"root_temperature": 1.4}},
         games=30,
         on_progress=print,
         **GAMES[game],
