@@ -29,7 +29,6 @@ WITHOUT = {
     "search values as targets": {"selfplay": {"value_horizon": 1.0}},
     "forks": {"selfplay": {"fork_share": 0.0}},
     "random openings": {"selfplay": {"random_opening": 0.0}},
-    "root temperature": {"selfplay": {"root_temperature": 1.0}},
 }
 _FIRST_ROW = np.array([1, 1, 0, 1, 1, 1, 0, 0, 0, 1, 0], bool)
 _DESIGN = np.array([np.zeros(11, bool), *(np.roll(_FIRST_ROW, shift) for shift in range(11))])
@@ -61,7 +60,7 @@ def main(folder: str, game: str) -> None:
         game,
         folder,
         {"settings": {str(number): settings_of(row) for number, row in enumerate(LEFT_OUT)}},
-        settings={"evaluation": {"games": 0}, "selfplay": {"root_temperature": 1.4}},
+        settings={"evaluation": {"games": 0}},
         games=30,
         on_progress=print,
         **GAMES[game],

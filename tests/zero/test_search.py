@@ -9,7 +9,7 @@ from hexzero.config import SearchConfig
 from hexzero.search.guided import GuidedSearch
 
 
-def blind_search(game, logits=None, root_temperature=1.0, **settings):
+def blind_search(game, logits=None, **settings):
     """A search whose evaluator knows nothing, except for `logits` at the roots."""
     first_calls = [] if logits is None else [logits]
 
@@ -20,8 +20,7 @@ def blind_search(game, logits=None, root_temperature=1.0, **settings):
     def search(roots, simulations, root_actions, rng):
         effort = {"simulations": simulations, "root_actions": root_actions}
         config = SearchConfig(**settings).model_copy(update=effort)
-        engine = GuidedSearch(game, evaluate, config, root_temperature=root_temperature)
-        return engine(roots, rng)[0]
+        return GuidedSearch(game, evaluate, config)(roots, rng)[0]
 
     return search
 
@@ -135,9 +134,9 @@ def test_uct_visits_as_ucb1_with_constant_1_does():
     assert visits["b2"] > 1
 
 
-def test_the_root_temperature_softens_the_policy():
+def test_without_simulations_the_policy_is_the_prior():
     game = hexenvs.make_game("hex", size=3)
     prior = np.arange(game.num_actions, dtype=np.float32) + 1
-    search = blind_search(game, 2 * np.log(prior), root_temperature=2.0)
+    search = blind_search(game, np.log(prior))
     expected = prior * game.legal(game.start())
     np.testing.assert_allclose(search(game.start(), 0, 1, None).policy, expected / 45, rtol=1e-5)

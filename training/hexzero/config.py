@@ -87,8 +87,6 @@ class SelfPlayConfig(Section):
     """Games that each worker plays at once."""
     random_opening: float = Field(1.0, ge=0, le=100)
     """The mean number of uniformly random steps that a game starts with."""
-    root_temperature: float = Field(1.0, ge=0.01, le=100)
-    """Above 1, it softens the network's policy at the root."""
     fork_share: float = Field(0.8, ge=0, lt=1)
     """The highest chance that a game is played again from a position that it misjudged."""
     value_horizon: _Share = 0.96

@@ -29,7 +29,6 @@ class GuidedSearch:
     proofs: bool = True
     skip_forced: bool = False
     """Whether a position with one legal action gets no simulations."""
-    root_temperature: float = 1.0
 
     def __call__(
         self, roots: Array, rng: np.random.Generator | None = None, seconds: float | None = None
@@ -42,7 +41,6 @@ class GuidedSearch:
         forest = Forest(self.game, roots, config.simulations)
         settings = self._kernel_settings()
         self._expand(forest, forest.positions[: len(roots)], settings)
-        forest.edges["prior"][: forest.edge_count] /= self.root_temperature
         prepare_roots(forest.nodes, forest.edges, len(roots))
         decision = Decision.blank(len(roots), self.game.num_actions)
 

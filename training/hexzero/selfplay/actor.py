@@ -63,12 +63,7 @@ class Actor:
         network = build_network(game, config.network, device, factory)
         self._evaluator = make_evaluator(network, game, device)
         self._cache = EvaluationCache(game, self._evaluator, cache_bytes(game, config))
-        temperature = (
-            config.selfplay.root_temperature if config.search.algorithm == "gumbel" else 1.0
-        )
-        self._search = GuidedSearch(
-            game, self._evaluate, config.search, skip_forced=True, root_temperature=temperature
-        )
+        self._search = GuidedSearch(game, self._evaluate, config.search, skip_forced=True)
         self._positions = game.start(config.selfplay.games)
         self._games = [GameInPlay() for _ in self._positions]
 
