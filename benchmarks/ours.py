@@ -1,6 +1,7 @@
 """The work that hexenvs and hexzero are timed on."""
 
 import random
+from itertools import count
 
 import numba
 import numpy as np
@@ -90,11 +91,19 @@ def uct_search(simulations: int, games: int) -> Work:
 
 
 def self_play(settings: dict) -> Work:
+    """It takes new weights, and so empties its cache, as often as it would in a run."""
     config = resolve(settings)
     game = config.make_game()
     network = Network(game, config.network, CPU)
     for parameter in network.parameters():  # untrained heads are zero, which would flatter search
         torch.nn.init.normal_(parameter, std=0.05)
     actor = Actor(ActorSpec(game, config), CPU, stream=(0,))
-    actor.load(weights_of(network))
-    return lambda: actor.play().positions
+    weights, moves = weights_of(network), count()
+    moves_an_iteration = max(1, config.learner.iteration_samples // config.selfplay.games)
+
+    def play() -> int:
+        if next(moves) % moves_an_iteration == 0:
+            actor.load(weights)
+        return actor.play().positions
+
+    return play
