@@ -44,7 +44,9 @@ def run(*arguments, **options):
 
 
 def train_command(out, *flags):
-    return command("train", "hex", "--out", out, "--device=cpu", *TINY_FLAGS, *flags)
+    """A run that the test ends. On a busy machine, the default budget could end it first."""
+    endless = "--minutes=60"
+    return command("train", "hex", "--out", out, "--device=cpu", endless, *TINY_FLAGS, *flags)
 
 
 def metrics(out):
