@@ -125,6 +125,13 @@ def test_avx2_passes_the_same_tests():
 
 def test_equal_taps_do_not_all_round_the_same_way():
     weights = np.full((7, 8, 8), 0.3, np.float32)
-    weights[0, 0] = 127
-    _, (scales, sums) = quantised.pack(weights)
+    weights[:2, 0] = 127
+    scales, sums, _ = quantised.pack(weights)[1].view(np.float32)
     assert (abs(sums - weights.sum(axis=(0, 1))) <= 8 * scales / 2).all()
+
+
+def test_a_cells_large_weights_for_itself_do_not_blunt_those_for_its_neighbours():
+    weights = np.random.default_rng(0).normal(size=(7, 32, 32)).astype(np.float32)
+    alike = quantised.lost_in_rounding(weights)[1:].std()
+    weights[0] *= 8
+    assert quantised.lost_in_rounding(weights)[1:].std() < 2.5 * alike

@@ -14,7 +14,7 @@ from hexzero.nn.kernels.program import Program
 from hexzero.nn.kernels.target import TARGET
 
 _SAMPLES = 8
-_GOOD_ROUNDING, _WORST_ROUNDING = 0.025, 0.1
+_GOOD_ROUNDING, _WORST_ROUNDING = 0.017, 0.1  # an agent's own games show half as much again
 
 
 class GraphEvaluator:

@@ -14,7 +14,7 @@ from hexzero.nn.kernels.tiles import FLOAT_BYTES, address, floats_at
 
 ALIGNMENT = 64
 _ADDRESSES = ("target", "source", "other", "residual", "grid", "weights", "scales", "table")
-_SIZES = ("rows", "channels", "depth", "table_length", "grid_bytes")
+_SIZES = ("rows", "channels", "depth", "table_length", "grid_bytes", "centre_runs")
 _STRIDES = ("stride", "source_stride", "other_stride", "grid_stride")
 STEP = np.dtype(
     [(name, np.int64) for name in (*_ADDRESSES, *_SIZES, *_STRIDES, "kind")]

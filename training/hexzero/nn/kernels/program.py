@@ -148,6 +148,7 @@ class _Assembler:
             "depth": depth,
             "weights": self._constant(words),
             "scales": self._constant(scales),
+            "centre_runs": -(-depth // RUN),
             "grid": grid,
             "grid_bytes": grid_bytes,
             "grid_stride": stride,

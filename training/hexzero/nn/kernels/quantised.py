@@ -1,7 +1,9 @@
 """The convolution in 8 bits.
 
 Weights are scaled by output channel and inputs by position and layer, so nothing needs
-calibrating. Inputs lie on a grid with a border, where each tap is a fixed distance away.
+calibrating. A cell's weights for itself grow several times as large as those for its neighbours,
+so they get a coarser step, by a power of two. Inputs lie on a grid with a border, where each tap is
+a fixed distance away.
 """
 
 import numpy as np
@@ -24,6 +26,7 @@ _MAX_WEIGHT = 127
 _MAX_INPUT = 255 if TARGET.words == 1 else 170
 _LEVELS = _MAX_INPUT - 1  # zero's place is rounded too
 _MAX_WEIGHT_SUM = np.iinfo(np.int16).max // _MAX_INPUT
+_MOST_SHIFT = 3
 _TINY = 1e-30
 
 
@@ -64,29 +67,43 @@ def _round_to_total(values: Array, total: Array) -> Array:
     return np.asarray(rounded + np.sign(missing) * (ranks < np.abs(missing)) * (errors > 0))
 
 
-def _round(weights: Array) -> Array:
-    """Round so that errors cancel, which leaves half or less of plain rounding's in the outputs.
+def _round(weights: Array, steps: Array) -> Array:
+    """Round to each tap's step so that errors cancel, which halves them in the outputs, or better.
 
     They cancel over each input's taps, since neighbours' features are alike, and over all inputs,
     since features are mostly positive.
     """
     by_input = weights.sum(axis=0)
     totals = _round_to_total(by_input, np.rint(by_input.sum(axis=0)))
-    return _round_to_total(weights, totals).clip(-_MAX_WEIGHT, _MAX_WEIGHT)
+    rounded = _round_to_total(weights, totals)
+    centre = np.rint(weights[:1] / steps[0])
+    around = _round_to_total(weights[1:], totals - steps[0] * centre[0])
+    rounded = np.where(steps[0] == 1, rounded, np.concatenate([centre, around]))
+    return rounded.clip(-_MAX_WEIGHT, _MAX_WEIGHT)
+
+
+def _quantised(weights: Array) -> tuple[Array, Array, Array]:
+    """Whole numbers, each tap's step, and each channel's scale, for the least squared error."""
+    choices = np.ones((_MOST_SHIFT + 1, len(weights), 1, 1), np.float32)
+    choices[:, 0, 0, 0] = 2 ** np.arange(len(choices))
+    scales = np.array([_scales(weights / steps) for steps in choices])
+    best = (scales * np.linalg.norm(choices[:, :, 0], axis=1)).argmin(axis=0)
+    steps, scales = choices[best, ..., 0].transpose(1, 2, 0), np.choose(best, scales)
+    return _round(weights / scales, steps), steps, scales
 
 
 def pack(weights: Array) -> tuple[Array, Array]:
-    """From (taps, in, out) weights: their bytes, and each channel's scale and sum of weights."""
+    """From (taps, in, out) weights: their bytes, and each channel's scale, sum and shift."""
     with np.errstate(invalid="ignore"):  # a NaN lives on in its scale
-        scales = _scales(weights)
-        rounded = _round(weights / scales)
+        rounded, steps, scales = _quantised(weights)
         words = rounded.astype(np.int8).reshape(-1, WORD, len(scales)).swapaxes(1, 2)
-    return words, np.array([scales, scales * rounded.sum(axis=(0, 1))], np.float32)
+    floats = np.array([scales, scales * (rounded * steps).sum(axis=(0, 1))], np.float32)
+    return words, np.vstack([floats.view(np.int32), np.log2(steps[0]).astype(np.int32)])
 
 
 def lost_in_rounding(weights: Array) -> Array:
-    scales = _scales(weights)
-    return np.asarray(weights - _round(weights / scales) * scales, np.float32)
+    rounded, steps, scales = _quantised(weights)
+    return np.asarray(weights - rounded * steps * scales, np.float32)
 
 
 @inlined
@@ -144,6 +161,7 @@ def _convolve_columns(
     width: Width, step: Record, bordered: Array, column: int, unit: float, zero: int
 ) -> None:
     stride, offsets, runs = step.stride, tiles.words_at(step.table), step.table_length
+    centre_runs, shifts = step.centre_runs, step.scales + 2 * stride + column
     scales = tiles.load(width, (step.scales + column,))
     scales = tiles.multiply(scales, tiles.filled(width, (0,), unit))
     biases = tiles.multiply_add(
@@ -156,6 +174,8 @@ def _convolve_columns(
         cells = _cells(bordered, first, step.grid, step.grid_stride)
         tile, weights = tiles.filled(width, cells, 0.0), step.weights + column
         for run in range(runs):
+            if run == centre_runs:
+                tile = tiles.shift_left(tile, tiles.load(width, (shifts,)))
             tile = tiles.add_byte_products(tile, cells, offsets[run], weights, stride)
             weights += RUN // WORD * stride
         tile = tiles.multiply_add(tiles.from_integers(tile), scales, biases)

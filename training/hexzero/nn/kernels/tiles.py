@@ -95,6 +95,12 @@ def _larger(builder: Any, first: Any, second: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", first, second), second, first)
 
 
+def _shift_left(builder: Any, sums: Any, bits: Any) -> Any:
+    kind = ir.VectorType(_WORD, sums.type.count)
+    shifted = builder.shl(builder.bitcast(sums, kind), builder.bitcast(bits, kind))
+    return builder.bitcast(shifted, sums.type)
+
+
 def _by_row(operation: Callable[..., Any]) -> Any:
     """A primitive on two tiles. A second tile of one row stands for all rows."""
 
@@ -112,6 +118,8 @@ def _by_row(operation: Callable[..., Any]) -> Any:
 add = _by_row(lambda builder, first, second: builder.fadd(first, second))
 multiply = _by_row(lambda builder, first, second: builder.fmul(first, second))
 maximum = _by_row(_larger)
+shift_left = _by_row(_shift_left)
+"""On int32 lanes."""
 
 
 @primitive
