@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import tomllib
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import torch
 import hexenvs
 import hexzero
 from hexenvs.records import read_records
-from hexzero.evaluation.match import run_match
+from hexzero.evaluation.match import play_games, run_match
 from hexzero.games.lookup import as_game
 from hexzero.nn.device import CPU
 from hexzero.nn.stock import Network
@@ -38,10 +39,42 @@ def test_pretrained_beats_random_on_its_own_board_and_on_others(name):
         )
 
 
+@pytest.mark.filterwarnings("ignore:.*other rules")
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("tritium", {}),
+        pytest.param("tritium", {"size": 6}, marks=pytest.mark.slow),
+        pytest.param("tritium", {"size": 7}, marks=pytest.mark.slow),
+        ("tritium", {"short_form": True}),
+        *(pytest.param(name, {}, marks=pytest.mark.slow) for name in ("mosaic", "trianglos")),
+        pytest.param("tritt", {}, marks=pytest.mark.slow),
+    ],
+)
+def test_pretrained_beats_the_copycat(name, options):
+    game, rng = as_game(hexenvs.make_game(name, **options)), np.random.default_rng(0)
+    movers = [hexzero.load_agent(each, game=game).mover(rng) for each in ("pretrained", "copycat")]
+    first_steps = rng.choice(np.flatnonzero(game.legal(game.start())), 9, replace=False).tolist()
+    openings = [(), *zip(first_steps)]
+    played = play_games(game, movers, openings, np.zeros(len(openings), np.int64))
+    assert sum(each.reward > 0 for each in played) >= (7 if name == "tritt" else 9)
+
+
 @every_shipped
 def test_the_bare_network_beats_the_lowest_action(name):
     least = 0.8 if name == "trianglos" else 0.95  # docs/strength.md describes that blind spot
     assert hexzero.play_match("pretrained@0", "lowest", name, games=100).score >= least
+
+
+@pytest.mark.parametrize("file", sorted(PRETRAINED.glob("v3/*")), ids=lambda file: file.stem)
+def test_a_new_agent_names_its_recipe(file):
+    model = hexzero.load_agent(file).model
+    recipe = tomllib.loads((Path(__file__).parents[3] / model.label).read_text("utf-8"))
+    assert recipe["label"] == model.label and recipe["game"] == model.game.name
+    assert model.training["cpu_seconds"] == pytest.approx(
+        60 * recipe["budget"]["cpu_minutes"], 0.02
+    )
+    assert hexzero.load_agent("pretrained", game=model.game).model.label == model.label
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import pytest
 
 import hexenvs
 import hexzero
-from hexzero.evaluation.match import play_games
 from hexzero.games.lookup import as_game, make_game
 from hexzero.players.trained import TrainedAgent
 from hexzero.search import copying
@@ -91,22 +90,3 @@ def test_a_plan_changes_no_move_of_a_position_that_is_not_copied():
 @pytest.mark.parametrize("name", ["tritt", "mosaic", "trianglos"])
 def test_plans_are_legal_in_the_other_games(name):
     assert hexzero.play_match(expecting_copies(name, 4), "copycat", games=6).games == 6
-
-
-@pytest.mark.filterwarnings("ignore:.*other rules")
-@pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        {"short_form": True},
-        *(pytest.param({"size": size}, marks=pytest.mark.slow) for size in (6, 7)),
-    ],
-    ids=str,
-)
-def test_plans_beat_the_copycat_at_tritium(options):
-    game, rng = make_game("tritium", options), np.random.default_rng(0)
-    agents = expecting_copies("tritium", 64), hexzero.load_agent("copycat", game=game)
-    first_steps = rng.choice(np.flatnonzero(game.legal(game.start())), 9, replace=False).tolist()
-    openings, movers = [(), *zip(first_steps)], [each.mover(rng) for each in agents]
-    played = play_games(game, movers, openings, np.zeros(len(openings), np.int64))
-    assert sum(each.reward > 0 for each in played) >= 8

@@ -24,7 +24,7 @@ from hexzero.players.lookup import has_pretrained, is_engine, load_agent, model_
 
 PERSON = "person"
 MAX_SIMULATIONS, MAX_SECONDS = 10_000, 60
-_BUILT_IN = re.compile(r"(random|uct|pretrained(?:-v[12])?)(@[0-9.]{1,9}s?)?")
+_BUILT_IN = re.compile(r"(random|uct|pretrained(?:-v[123])?)(@[0-9.]{1,9}s?)?")
 _STANDARD = (*(f"pretrained@{count}" for count in (64, 0, 16, 1000)), "uct@1000", "random")
 _WITHOUT_NETWORK = {"Beginner": "random", "Easy": "uct@50", "Medium": "uct@1000"}
 _LEVELS = {

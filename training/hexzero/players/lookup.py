@@ -31,8 +31,12 @@ Player = Agent | PathLike | Callable[..., Any]
 """An agent, a name that `load_agent` takes, a policy or a `Search`."""
 MAX_SECONDS = 600
 _PRETRAINED = Path(__file__).parent.with_name("pretrained")
-_SHIPPED = {f"pretrained-{version}": _PRETRAINED / version for version in ("v1", "v2")}
-_SHIPPED["pretrained"] = _SHIPPED["pretrained-v2"]
+_SHIPPED = {
+    f"pretrained-{folder.name}": {file.stem: file for file in sorted(folder.glob("*.safetensors"))}
+    for folder in sorted(_PRETRAINED.glob("v?"))
+}
+"""By name, each game's file. Plain "pretrained" is each game's newest."""
+_SHIPPED["pretrained"] = {game: file for files in _SHIPPED.values() for game, file in files.items()}
 _WITHOUT_EFFORT = ("random", "lowest", "copycat")
 _BUILT_IN = (*_WITHOUT_EFFORT, "uct", *_SHIPPED)
 _POLICY = re.compile(r"([\w.-]{2,}|[a-z]):([^\W\d][\w.]*)")
@@ -193,7 +197,7 @@ def source_of(player: Player) -> Path | None:
 
 
 def has_pretrained(game_id: str) -> bool:
-    return (_SHIPPED["pretrained"] / f"{game_id}.safetensors").is_file()
+    return game_id in _SHIPPED["pretrained"]
 
 
 def strongest_at_hand(game: Game | hexenvs.Game) -> str:
@@ -209,8 +213,7 @@ def _model_of(spec: PlayerSpec, game: Game | None) -> Model:
         if path.is_dir() and not (path / AGENT_FILE).is_file():
             raise HexzeroError(f"{path} is not a run folder: it has no {AGENT_FILE}")
         return Model.load(path / AGENT_FILE if path.is_dir() else path)
-    if folder := _SHIPPED.get(spec.name):
-        files = {file.stem: file for file in sorted(folder.glob("*.safetensors"))}
+    if files := _SHIPPED.get(spec.name):
         if game is None or game.id not in files:
             raise HexzeroError(f"{spec.name} needs its game, which is one of {', '.join(files)}")
         return Model.load(files[game.id])
