@@ -1,13 +1,14 @@
 """What each technique is worth.
 
-    strength.techniques FOLDER tritium|connect_four
+    strength.techniques FOLDER tritium|connect_four|full_board
 
-One sweep of twelve variants and three seeds, which can be stopped and run again. In Plackett and
-Burman's design, half of the variants leave out each technique, and any two techniques meet in all
-four ways equally often. So every run counts toward every technique's gain.
+One sweep with three seeds, which can be stopped and run again. In Plackett and Burman's design,
+half of the variants leave out each technique, and any two techniques meet in all four ways equally
+often. So every run counts toward every technique's gain.
 """
 
 from functools import reduce
+from itertools import compress
 
 import numpy as np
 from scipy import stats
@@ -16,10 +17,6 @@ import hexzero
 from benchmarks.sources import register_examples
 from hexzero.config import merge
 
-GAMES = {
-    "tritium": {"options": {"size": 4}, "samples": 30_000},
-    "connect_four": {"samples": 20_000},
-}
 WITHOUT = {
     "shared weights": {"learner": {"share_weights": False}},
     "cooling": {"learner": {"cooling_share": 0.0}},
@@ -30,39 +27,51 @@ WITHOUT = {
     "forks": {"selfplay": {"fork_share": 0.0}},
     "random openings": {"selfplay": {"random_opening": 0.0}},
 }
-_FIRST_ROW = np.array([1, 1, 0, 1, 1, 1, 0, 0, 0, 1, 0], bool)
-_DESIGN = np.array([np.zeros(11, bool), *(np.roll(_FIRST_ROW, shift) for shift in range(11))])
-LEFT_OUT = _DESIGN[:, : len(WITHOUT)]
-"""(variants, techniques). The first variant has them all."""
+SWEEPS = {
+    "tritium": ({"game": "tritium", "options": {"size": 4}, "samples": 30_000}, [*WITHOUT]),
+    "connect_four": ({"game": "connect_four", "samples": 20_000}, [*WITHOUT]),
+    "full_board": (
+        {"game": "tritium", "samples": 80_000},
+        ["shared weights", "cooling", "ownership"],
+    ),
+}
+_FIRST_ROWS = [1, 1, 0], [1, 1, 0, 1, 1, 1, 0, 0, 0, 1, 0]
 
 
-def settings_of(left_out: np.ndarray) -> dict:
-    parts = (part for part, is_out in zip(WITHOUT.values(), left_out, strict=True) if is_out)
-    return reduce(merge, parts, {})
+def design(techniques: int) -> np.ndarray:
+    """(variants, techniques): which are left out. The first variant has them all."""
+    first = np.array(next(row for row in _FIRST_ROWS if len(row) >= techniques), bool)
+    rows = [np.zeros_like(first), *(np.roll(first, shift) for shift in range(len(first)))]
+    return np.array(rows)[:, :techniques]
 
 
-def print_gains(ratings: np.ndarray) -> None:
+def settings_of(names: list[str], left_out: np.ndarray) -> dict:
+    return reduce(merge, (WITHOUT[name] for name in compress(names, left_out)), {})
+
+
+def print_gains(names: list[str], ratings: np.ndarray) -> None:
     """`ratings` are (variants, seeds). What the gains leave unexplained gives the interval."""
-    signs = np.where(LEFT_OUT, -1, 1)
+    signs = np.where(design(len(names)), -1, 1)
     gains = 2 * signs.T @ ratings / len(signs)
     residuals = ratings - ratings.mean(axis=0) - signs @ gains.mean(axis=1, keepdims=True) / 2
-    freedom = ratings.size - ratings.shape[1] - len(WITHOUT)
+    freedom = ratings.size - ratings.shape[1] - len(names)
     deviation = np.sqrt((residuals**2).sum() / freedom)
     half = stats.t.ppf(0.975, freedom) * 2 * deviation / np.sqrt(ratings.size)
     print(f"One run deviates by {deviation:.0f} Elo, and each gain is good to {half:.0f}.")
-    for name, by_seed in zip(WITHOUT, gains, strict=True):
+    for name, by_seed in zip(names, gains, strict=True):
         print(f"{name}: {by_seed.mean():.0f} Elo; by seed", *(f"{gain:.0f}" for gain in by_seed))
 
 
-def main(folder: str, game: str) -> None:
+def main(folder: str, sweep: str) -> None:
     register_examples("connect_four")
+    arguments, names = SWEEPS[sweep]
+    variants = {str(n): settings_of(names, row) for n, row in enumerate(design(len(names)))}
     result = hexzero.sweep(
-        game,
-        folder,
-        {"settings": {str(number): settings_of(row) for number, row in enumerate(LEFT_OUT)}},
+        out=folder,
+        vary={"settings": variants},
         settings={"evaluation": {"games": 0}},
         games=30,
         on_progress=print,
-        **GAMES[game],
+        **arguments,
     )
-    print_gains(np.array([[run.elo for run in variant.runs] for variant in result.values()]))
+    print_gains(names, np.array([[run.elo for run in variant.runs] for variant in result.values()]))
