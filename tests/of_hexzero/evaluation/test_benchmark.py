@@ -23,11 +23,13 @@ def test_the_protocols_parts_are_those_that_its_name_stands_for():
     assert (PROTOCOL, " ".join(OPPONENTS)) == (
         "hexbench-1",
         "random uct@16 uct@128 pretrained-v1@0 copycat pretrained-v2@0 pretrained-v2@16 "
-        "pretrained-v2@128",
+        "pretrained-v3@128",
     )
     assert digest(json.dumps(json.loads(OPENINGS.read_bytes())).encode()) == "a4354b562a58741d"
-    agents = (files("hexzero") / "pretrained" / "v2" / f"{name}-v0.safetensors" for name in GAMES)
-    assert digest(b"".join(each.read_bytes() for each in agents)) == "92d2e8b3f1a63536"
+    for version, expected in (("v2", "92d2e8b3f1a63536"), ("v3", "8fb2dc020d5548a0")):
+        folder = files("hexzero") / "pretrained" / version
+        agents = (folder / f"{name}-v0.safetensors" for name in GAMES)
+        assert digest(b"".join(each.read_bytes() for each in agents)) == expected
 
 
 @pytest.mark.parametrize("name", GAMES)

@@ -30,7 +30,7 @@ PROTOCOL = "hexbench-1"
 _COPYCAT = "copycat"
 OPPONENTS = (
     *("random", "uct@16", "uct@128", "pretrained-v1@0", _COPYCAT),
-    *("pretrained-v2@0", "pretrained-v2@16", "pretrained-v2@128"),
+    *("pretrained-v2@0", "pretrained-v2@16", "pretrained-v3@128"),
 )
 OPENINGS = Path(__file__).with_name(f"{PROTOCOL}.json")
 
