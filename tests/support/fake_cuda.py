@@ -35,12 +35,13 @@ class Graph(Operations):
             raise RuntimeError("operation not permitted when stream is capturing")
 
     def replay(self):
-        with _disable_current_modes():
+        with _disable_current_modes(), torch.no_grad():
             for function, args, kwargs, result in self.calls:
                 if not function.is_view:
                     fresh = function(*args, **kwargs)
                     for old, new in zip(tree_leaves(result), tree_leaves(fresh), strict=True):
-                        old.copy_(new)
+                        if old is not None:  # a backward pass may leave out a gradient
+                            old.copy_(new)
 
 
 def install(monkeypatch):

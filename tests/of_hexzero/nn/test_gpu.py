@@ -174,6 +174,17 @@ def test_graphs_in_bfloat16_follow_the_weights(recorded, monkeypatch):
         assert_same(evaluator(planes), TorchEvaluator(network, CPU)(planes))
 
 
+def test_a_recorded_learner_takes_the_same_steps_on_each_board(monkeypatch, tmp_path):
+    fake_cuda.install(monkeypatch)
+    replays, real = [], fake_cuda.Graph.replay
+    monkeypatch.setattr(fake_cuda.Graph, "replay", lambda graph: replays.append(real(graph)))
+    settings = {"options": {"size": [3, 4]}}
+    expected = train(tmp_path / "eager", settings=settings).model.weights
+    monkeypatch.setattr("hexzero.run.learner._can_record", lambda *_: True)
+    np.testing.assert_equal(train(tmp_path / "graph", settings=settings).model.weights, expected)
+    assert len(replays) > metrics(tmp_path / "graph")[-1]["steps"]
+
+
 def test_a_networks_own_autocast_keeps_no_old_weights():
     layer, inputs = torch.nn.Linear(4, 4, bias=False), torch.ones(1, 4)
     with isolated():
@@ -244,14 +255,14 @@ def test_no_search_and_no_learner_works_while_a_graph_is_recorded(monkeypatch, g
     def search(first):
         runner = CudaRunner(lambda planes: [planes + 1], CPU, record=True)
         for count in range(first, 100, 5):
-            assert runner(np.zeros((count, 1), np.int8))[0].sum() == count
+            assert runner(count, planes=np.zeros((count, 1), np.int8))[0].sum() == count
 
     def learn():
         teacher = CudaRunner(lambda planes: [planes], CPU, record=True)
         for step in range(50):
             with seeded(torch.device("cuda"), step):
                 work()
-                teacher(np.zeros((1 + step, 1), np.int8))  # as a user's loss may
+                teacher(1 + step // 16, planes=np.zeros((1, 1), np.int8))  # as a user's loss may
                 work()
 
     monkeypatch.setattr(torch.cuda, "CUDAGraph", Watched)

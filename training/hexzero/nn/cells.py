@@ -1,10 +1,12 @@
 """The blocks' two operations on a board, in torch. Features are (N, cells, channels).
 
-A CPU convolves with a compiled kernel. Anything else gathers each cell's neighbours and makes one
-matrix product, which takes the weights as they are stored.
+A CPU convolves with a compiled kernel, and so does CUDA in mixed precision. Anything else gathers
+each cell's neighbours and makes one matrix product, which takes the weights as they are stored.
 """
 
+import warnings
 from collections.abc import Callable
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -74,6 +76,9 @@ class CellLayout(nn.Module):
         if not (plain or mixed) and _suit_the_kernel(depth, channels, *operands):
             kernels = paired if TARGET.has_pairs and allows_rounding.get() else convolution
             return _compiled_convolution(kernels, self._taps, *operands, 0.0 if relu else -np.inf)
+        if mixed and not plain and features.is_cuda and (fused := _triton(features.device)):
+            rounded = features.to(torch.get_autocast_dtype(device))
+            return _fused_convolution(fused, self.neighbours, rounded, *operands[1:], relu)
         if plain:
             outputs = _gather(features, self.neighbours) @ weights
         else:
@@ -124,6 +129,62 @@ class _Product(torch.autograd.Function):
         errors = _gather(gradients[0], neighbours)
         opposite = (errors.flatten(0, 1).mT @ features.flatten(0, 1)).contiguous()
         return None, errors @ _backward_weights(weights, taps), _backward_weights(opposite, taps)
+
+
+@cache
+def _triton(device: torch.device) -> ModuleType | None:
+    """PyTorch brings Triton only on Linux, and Triton needs a C compiler."""
+    try:
+        from hexzero.nn.kernels import gathering
+
+        ones = torch.ones(1, 1, 1, dtype=torch.bfloat16, device=device)
+        gathering.convolve(torch.zeros(1, 1, dtype=torch.int64, device=device), ones, ones[0])
+    except Exception as error:  # compilers and drivers raise errors of every type
+        warnings.warn(f"the GPU convolves slowly, without Triton: {error}", stacklevel=1)
+        return None
+    return gathering
+
+
+class _FusedConvolution(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any,
+        kernels: ModuleType,
+        neighbours: Tensor,
+        inputs: Tensor,
+        weights: Tensor,
+        biases: Tensor,
+        residual: Tensor | None,
+        relu: bool,
+    ) -> Tensor:
+        inputs, weights = inputs.contiguous(), weights.to(inputs.dtype).contiguous()
+        skipped = None if residual is None else residual.contiguous()
+        outputs: Tensor = kernels.convolve(
+            neighbours, inputs, weights, biases.contiguous(), skipped, relu
+        )
+        ctx.kernels = kernels
+        ctx.save_for_backward(neighbours, inputs, weights, outputs if relu else None)
+        return outputs
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        neighbours, inputs, weights, outputs = ctx.saved_tensors
+        errors = (gradients[0] if outputs is None else gradients[0] * (outputs > 0)).contiguous()
+        _, _, needs_inputs, _, _, needs_residual, _ = ctx.needs_input_grad
+        input_gradients = None
+        if needs_inputs:
+            backward = _backward_weights(weights, neighbours.shape[1]).contiguous()
+            input_gradients = ctx.kernels.convolve(neighbours, errors, backward)
+        return (
+            None,
+            None,
+            input_gradients,
+            ctx.kernels.weight_gradient(neighbours, inputs, errors),
+            errors.sum(dim=1, dtype=torch.float32),  # autograd sums it to the biases' shape
+            errors if needs_residual else None,
+            None,
+        )
 
 
 def _array(tensor: Tensor) -> Array:
@@ -198,4 +259,5 @@ class _CompiledConvolution(torch.autograd.Function):
 
 
 _product: Callable[..., Tensor] = _Product.apply
+_fused_convolution: Callable[..., Tensor] = _FusedConvolution.apply
 _compiled_convolution: Callable[..., Tensor] = _CompiledConvolution.apply

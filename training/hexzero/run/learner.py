@@ -1,7 +1,6 @@
 """Gradient steps, and the moving average of the weights that agents play with."""
 
 import math
-import sys
 from collections.abc import Container, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,17 +11,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hexenvs.kernels import FULL, Array
+from hexenvs.kernels import Array
 from hexzero.data.batch import Batch
 from hexzero.errors import DivergenceError, LossError
 from hexzero.nn.adapter import build_network
-from hexzero.nn.device import isolated, seeded, send, training_precision
+from hexzero.nn.device import isolated, seeded, send
 from hexzero.nn.sharing import SharedWeights, can_share
 from hexzero.nn.stock import EXTRA_WEIGHTS, Network
 from hexzero.nn.weights import Weights, load_weights, tie_weights, weights_of
 from hexzero.nn.wrappers import matching_names
 from hexzero.run.checkpoint import Checkpoint
-from hexzero.run.loss import Loss, checked_terms, default_loss, log_policy
+from hexzero.run.gradient import Gradient, RecordedGradient, for_training
+from hexzero.run.loss import Loss, default_loss
 from hexzero.run.metrics import Measures, mean_measures
 from hexzero.run.optimiser import Optimiser
 from hexzero.run.plan import Plan
@@ -39,14 +39,13 @@ class Learner:
         self.loss_failed = False
         """Whether the user's own loss is what stopped the last step."""
         with self._own_settings(steps=None):
-            self._networks = [
+            networks = [
                 build_network(
                     game, plan.config.network, device, plan.factory, plan.further_targets
                 ).train()
                 for game in plan.games
             ]
-            """One for each board, all with the first one's weights."""
-            self._network, *others = self._networks
+            self._network, *others = networks
             for other in others:
                 tie_weights(other, self._network)
             self._shared: SharedWeights | None = None
@@ -61,6 +60,10 @@ class Learner:
             self.optimiser = Optimiser(
                 self._network, plan.config.learner, plan.optimizer, plan.scheduler
             )
+        kind = RecordedGradient if _can_record(plan, device) else Gradient
+        parameters = list(self.optimiser.parameters.values())
+        self._gradients = [kind(each, parameters, plan.config.learner, device) for each in networks]
+        """One for each board, whose networks all have the first one's weights."""
         self._weights = dict(self._network.named_parameters())
         self._has_statistics = self._average.keys() != self._weights.keys()
         # A user's loss may need the whole batch, and threads would race on running statistics.
@@ -118,12 +121,13 @@ class Learner:
         share = 1 / min(self._plan.config.learner.average_steps, 1 + _AVERAGED_SHARE * steps)
         # A module may replace a buffer, but asking it for its state is slow.
         state = self._network.state_dict() if self._has_statistics else self._weights
+        floats = {name: value for name, value in state.items() if value.is_floating_point()}
         with torch.no_grad():
-            for name, value in state.items():
-                if value.is_floating_point():
-                    self._average[name].lerp_(value, share)
-                else:
-                    self._average[name].copy_(value)
+            torch._foreach_lerp_(
+                [self._average[name] for name in floats], [*floats.values()], share
+            )
+            for name in state.keys() - floats.keys():
+                self._average[name].copy_(state[name])
 
     def warm_up(self, batch: Batch[Array]) -> None:
         """Compile the backward pass. A custom network may count its batches, so it sees none."""
@@ -134,37 +138,11 @@ class Learner:
     def _gradient(self, batch: Batch[Array], loss: Loss, board: int) -> tuple[Tensor, Measures]:
         """Each thread takes a shard: layers this small gain little from sharing one."""
         if (count := min(self._threads, len(batch.value))) == 1:
-            return self._differentiate(loss, board, batch)
+            return self._gradients[board](loss, batch)
         shards = [batch.map(partial(_shard, count, index)) for index in range(count)]
-        work = partial(self._differentiate, loss, board)
+        work = partial(self._gradients[board], loss)
         gradients, measures = zip(*self._executor.map(work, shards), strict=True)
         return torch.stack(gradients).mean(dim=0), mean_measures(list(measures))
-
-    def _differentiate(
-        self, loss: Loss, board: int, arrays: Batch[Array]
-    ) -> tuple[Tensor, Measures]:
-        """The gradients come end to end, so that each later stage is one operation."""
-        with _for_training(self._device):
-            batch = arrays.map(partial(send, device=self._device))
-            with training_precision(self._device):
-                heads = self._networks[board](batch.observation)
-            outputs = heads.map(Tensor.float)
-            if loss is not default_loss:
-                planes = batch.observation.permute(0, 3, 1, 2).contiguous().float() / FULL
-                batch = batch._replace(observation=planes)
-            terms = checked_terms(loss(outputs, batch))
-            settings = vars(self._plan.config.learner)
-            weighted = (settings.get(f"{name}_weight", 1) * term for name, term in terms.items())
-            total = sum(weighted, torch.zeros((), dtype=torch.float32))
-            parameters = list(self.optimiser.parameters.values())
-            gradients = torch.autograd.grad(total, parameters, materialize_grads=True)
-            with torch.no_grad():
-                logs = log_policy(outputs, batch)
-                measures = {"loss": total, **{f"{name}_loss": term for name, term in terms.items()}}
-                measures["policy_entropy"] = -(logs.softmax(dim=1) * logs).sum() / len(logs)
-                numbers = torch.stack([each.to(logs) for each in measures.values()]).tolist()
-                flat = torch.cat([each.to(self._device).flatten() for each in gradients])
-            return flat, dict(zip(measures, numbers, strict=True))
 
     def _diagnose(self, batch: Batch[Array], measures: Measures, board: int) -> Exception:
         """Whether the weights or the user's loss are at fault decides whether the run is saved."""
@@ -235,21 +213,14 @@ class Learner:
         seed = self._plan.config.seed
         if steps is not None:
             seed = int(np.random.SeedSequence([seed, steps]).generate_state(1)[0])
-        with _for_training(self._device), seeded(self._device, seed):
+        with for_training(self._device), seeded(self._device, seed):
             yield
+
+
+def _can_record(plan: Plan, device: torch.device) -> bool:
+    """A user's code may keep state or branch on its data, which no replay would see."""
+    return device.type == "cuda" and not (plan.factory or plan.loss or plan.targets)
 
 
 def _shard(count: int, index: int, array: Array) -> Array:
     return np.array_split(array, count)[index]
-
-
-@contextmanager
-def _for_training(device: torch.device) -> Iterator[None]:
-    """A silent unit's momentum decays into denormal numbers, which a CPU handles very slowly."""
-    was_flushing = sys.float_info.min / 2 == 0  # torch has no getter
-    torch.set_flush_denormal(True)
-    try:
-        with isolated(device), torch.enable_grad():
-            yield
-    finally:
-        torch.set_flush_denormal(was_flushing)

@@ -40,8 +40,9 @@ class Soap(torch.optim.Optimizer):
                 # A run of format version 1 has a momentum for each weight, and nothing else.
                 momenta = [self.state[each].pop("momentum", 0 * each) for each in weights]
                 state.update(_first_state(torch.stack(momenta).view_as(gradients)))
-            for weight, update in zip(weights, _updates(state, gradients, *betas), strict=True):
-                weight.mul_(1 - rate * decay).add_(update.view_as(weight), alpha=-0.2 * rate)
+            updates = _updates(state, gradients, *betas).view(-1, *weights[0].shape).unbind()
+            torch._foreach_mul_(weights, 1 - rate * decay)
+            torch._foreach_add_(weights, updates, alpha=-0.2 * rate)
 
 
 def _first_state(momentum: Tensor) -> dict[str, Tensor]:

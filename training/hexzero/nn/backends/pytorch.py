@@ -24,9 +24,7 @@ class TorchEvaluator:
     def __call__(self, planes: Array) -> Evaluation:
         batch = _CPU_BATCH if self._device.type == "cpu" else _GPU_BATCH
         with isolated(self._device):
-            parts = map(
-                self._cuda or self._run, np.array_split(planes, -(-len(planes) // batch) or 1)
-            )
+            parts = map(self._run, np.array_split(planes, -(-len(planes) // batch) or 1))
             outputs = list(map(np.concatenate, zip(*parts, strict=True)))
         if not all(np.isfinite(output).all() for output in outputs):
             raise DivergenceError("the network's output is NaN or infinite")
@@ -37,6 +35,8 @@ class TorchEvaluator:
 
     def _run(self, planes: Array) -> list[Array]:
         count = len(planes)
+        if self._cuda:
+            return [each[:count] for each in self._cuda(padded_size(count), planes=planes)]
         if self._device.type == "mps":  # which compiles the network again for each new shape
             planes = np.pad(planes, [(0, padded_size(count) - count), (0, 0), (0, 0), (0, 0)])
         return [each.cpu().numpy()[:count] for each in self._forward(send(planes, self._device))]
