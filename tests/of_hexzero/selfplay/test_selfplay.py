@@ -178,6 +178,24 @@ def test_there_is_one_busy_thread_a_worker(workers, device, room, expected):
     assert place(workers, device, room) == expected
 
 
+@pytest.mark.parametrize(
+    ("cores", "asked", "threads", "games"),
+    [
+        (2, {}, 2, 32),
+        (16, {}, 4, 128),
+        (256, {}, 4, 128),
+        (16, {"workers": 16}, 16, 32),
+        (16, {"selfplay": {"use_spare_cores": False}}, 4, 32),
+    ],
+)
+def test_a_gpu_gets_a_few_threads_with_many_games(monkeypatch, cores, asked, threads, games):
+    monkeypatch.setattr("hexzero.selfplay.placement.available_cores", lambda: cores)
+    config = resolve({"game": "mosaic", **asked})
+    placement = place(config.workers, "cuda")
+    used = spend_spare_cores(config, placement)
+    assert (placement.threads, used.selfplay.games, used.search) == (threads, games, config.search)
+
+
 def effort(workers, **settings):
     config = spend_spare_cores(resolve({"game": "mosaic", **settings}), place(workers, "cpu"))
     return config.search.simulations, config.selfplay.games

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from statistics import median
 
@@ -22,6 +23,7 @@ from hexzero.run.learner import Learner
 from hexzero.run.memory import place_in_memory
 from hexzero.run.plan import Plan
 from hexzero.selfplay.actor import Actor, ActorSpec
+from hexzero.selfplay.placement import spend_spare_cores
 from hexzero.system.machine import available_cores
 
 Work = Callable[[], object]
@@ -64,6 +66,8 @@ def samples_a_second(plan: Plan, device: torch.device) -> float:
     learned = _learner_rate(plan, device, placement.learner_threads)
     if placement.ray_actors:
         return learned
+    if placement.threads:
+        plan = replace(plan, config=spend_spare_cores(plan.config, placement))
     beside = _actors_rate(plan, device, min(placement.inline + placement.threads, _MOST_THREADS))
     apart = placement.processes and placement.processes * _actors_rate(plan, CPU, threads=1)
     # The actors beside the learner play only for the share of the time that it leaves them.
