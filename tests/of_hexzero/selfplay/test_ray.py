@@ -1,6 +1,8 @@
 import signal
+from contextlib import suppress
 from importlib.util import find_spec
 
+import psutil
 import pytest
 
 from support import private_ray
@@ -35,7 +37,8 @@ def test_a_run_moves_to_a_cluster_and_outlives_slow_and_dead_actors(stored, spaw
         victim.kill()
         wait_for(lambda: set(cluster.actors()) - {frozen, victim}, process)
         wait_for_more_games()
-        frozen.resume()
+        with suppress(psutil.NoSuchProcess):  # after a long freeze, on a busy machine, it may be gone
+            frozen.resume()
 
         actors = cluster.actors()
         process.terminate()
