@@ -37,7 +37,7 @@ def test_a_run_moves_to_a_cluster_and_outlives_slow_and_dead_actors(stored, spaw
         victim.kill()
         wait_for(lambda: set(cluster.actors()) - {frozen, victim}, process)
         wait_for_more_games()
-        with suppress(psutil.NoSuchProcess):  # after a long freeze, on a busy machine, it may be gone
+        with suppress(psutil.NoSuchProcess):  # it may be gone after a long freeze
             frozen.resume()
 
         actors = cluster.actors()
