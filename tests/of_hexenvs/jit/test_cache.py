@@ -171,7 +171,7 @@ def test_an_install_that_cannot_be_written_to_runs_without_a_home(tmp_path):
 
 @pytest.mark.slow
 def test_every_kernel_of_ours_can_be_cached():
-    need_extras = ("integrations", "openspiel", "cluster")
+    need_extras = ("integrations", "openspiel", "cluster", "gathering")  # the last needs Triton
     names = [
         module.name
         for package in (hexenvs, hexzero)
