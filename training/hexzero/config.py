@@ -26,7 +26,7 @@ _MOST_BOARDS = 16
 _LONG_GAME, _LARGE_BOARD = 100, 200  # steps, and cells beyond which each step counts for more
 _UNDIVIDED = "opponents"  # a table whose keys are no settings
 _LONG_MINUTES = 30
-_LONG_SAMPLES = 1_000_000
+LONG_SAMPLES = 1_000_000
 
 Settings = Mapping[str, Any]
 """Part of a config, nested as in TOML."""
@@ -73,7 +73,7 @@ class BudgetConfig(Section):
     def is_long(self) -> bool:
         """Never with iterations, so that 2 and then 2 more give what 4 give."""
         times = [time >= _LONG_MINUTES for time in (self.minutes, self.cpu_minutes) if time]
-        limits = [*times, self.samples >= _LONG_SAMPLES] if self.samples else times
+        limits = [*times, self.samples >= LONG_SAMPLES] if self.samples else times
         return self.iterations is None and bool(limits) and all(limits)
 
 
@@ -147,6 +147,8 @@ class LearnerConfig(Section):
     cooling_share: _Share = 0.5
     """The rate falls toward 0 over this last share of a budget of time or samples."""
     weight_decay: float = Field(0.25, ge=0, le=1e6)
+    fine_tune: bool = True
+    """Whether a run takes gentler defaults where its `init` has learned for long."""
     average_steps: _Count = 200
     """Agents are a moving average of the weights over at most this many steps."""
     share_weights: bool = True
@@ -250,6 +252,11 @@ _FOR_OTHER_LIBRARIES: Settings = {"evaluation": {"opponent": "random"}}
 # Nothing is learned until the first games end, so play few at once, and quickly.
 _FOR_THEIR_LONG_GAMES: Settings = {"search": {"simulations": 16}, "selfplay": {"games": 8}}
 _WITHOUT_A_BOARD: Settings = {"network": {"channels": 128}}
+# Large steps on a few recent games would undo more than a short run can learn.
+_FOR_FINE_TUNING: Settings = {
+    "replay": {"recent_share": 1.0},
+    "learner": {"learning_rate": 0.002, "cooling_share": 1.0, "weight_decay": 0.05},
+}
 
 
 def merge(base: Settings, changes: Settings) -> dict[str, Any]:
@@ -291,26 +298,27 @@ def with_implied(settings: Settings) -> Settings:
     return settings
 
 
-def resolve(settings: Settings) -> Config:
-    """Validate settings, fit the defaults to their game and budget, and spell out every option."""
+def resolve(settings: Settings, inherited_samples: int = 0) -> Config:
+    """Validate settings, fit the defaults to their run, and spell out every option."""
     settings = with_implied({k: v for k, v in settings.items() if k not in (AUTOMATIC, RECORDED)})
     asked = validate(Config, settings)
     games = asked.make_games()
-    config = validate(Config, merge(_fitted(games[0], asked.budget), settings))
+    config = validate(Config, merge(_fitted(games[0], asked, inherited_samples), settings))
     return config.model_copy(
         update={"game": games[0].id, "options": _spelled(games, asked.options)}
     )
 
 
-def _fitted(game: Game, budget: BudgetConfig) -> Settings:
+def _fitted(game: Game, asked: Config, inherited_samples: int) -> Settings:
     margins, foreign = fitted_margins(game), game if isinstance(game, ForeignGame) else None
     length = foreign.typical_length * max(1, game.board.cells / _LARGE_BOARD) if foreign else 0
     cases = [
         (_WITHOUT_SCORES, not game.scored or margins.get("margin_weight") == 0),
-        (_FOR_A_LONG_BUDGET, budget.is_long),
+        (_FOR_A_LONG_BUDGET, asked.budget.is_long),
         (_FOR_OTHER_LIBRARIES, foreign),
         (_FOR_THEIR_LONG_GAMES, length > _LONG_GAME),
         (_WITHOUT_A_BOARD, game.board.cells == 1),
+        (_FOR_FINE_TUNING, asked.learner.fine_tune and inherited_samples >= LONG_SAMPLES),
     ]
     return reduce(merge, (changes for changes, applies in cases if applies), {"search": margins})
 

@@ -69,7 +69,10 @@ def upgrade_trained_agent(
     }
 
 
-NOT_YET_THERE = {"selfplay": {"quick_share": 0.0}, "learner": {"auxiliary_scale": 0.0}}
+NOT_YET_THERE: dict[str, dict[str, Any]] = {
+    "selfplay": {"quick_share": 0.0},
+    "learner": {"auxiliary_scale": 0.0, "fine_tune": False},
+}
 """Turns off what the first two releases lacked, so that their runs go on as they began."""
 
 

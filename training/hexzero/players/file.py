@@ -41,6 +41,11 @@ class Model:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, game=as_game(state["game"]), release=state.get("release"))
 
+    @property
+    def schedule_samples(self) -> int:
+        """How many its weights have learned from, in all the runs that they came through."""
+        return int(self.training.get("schedule_samples", self.training["samples"]))
+
     def misfit(self, game: Game) -> str | None:
         """Why these weights cannot play a game, as the rest of a sentence about them."""
         learned = self.game

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from hexzero.config import Settings, flatten, resolve
+from hexzero.config import LONG_SAMPLES, Settings, flatten, resolve
 from hexzero.data.auxiliary import auxiliary_targets
 from hexzero.data.targets import OURS, targets_for
 from hexzero.errors import HexzeroError
@@ -20,7 +20,7 @@ _ONLY_WITH = {
 }
 # With 0 these ask for just what happens anyway.
 _OFF_AT_ZERO = {"search.margin_weight", "selfplay.fork_share", "learner.cooling_share"}
-_OFF_AT_ZERO |= {"learner.auxiliary_scale"}
+_OFF_AT_ZERO |= {"learner.auxiliary_scale", "learner.fine_tune"}
 
 
 def without_effect(plan: Plan, weights: "Weights | None") -> dict[str, str]:
@@ -36,7 +36,8 @@ def chosen_in_vain(plan: Plan, given: Settings, stored: Settings) -> dict[str, s
     """Those that the user chose, rather than repeated from this run or copied from another."""
     from_a_run, is_current = recorded(given)
     if is_current:  # it had only keys with an effect, so a value of the user's own is news
-        usual = flatten(resolve({"game": plan.game.id, "options": plan.game.options}).to_settings())
+        bare = {"game": plan.game.id, "options": plan.game.options}
+        usual = flatten(resolve(bare, plan.inherited_samples).to_settings())
         from_a_run = {key: value for key, value in from_a_run.items() if value == usual.get(key)}
     before = flatten(stored)
     return {
@@ -71,6 +72,8 @@ def _by_settings(plan: Plan) -> Iterator[tuple[str, str, str]]:
     if plan.optimizer:
         schedule = "learning_rate decay_samples cooling_share weight_decay"
         yield "learner", schedule, "with an optimiser of your own"
+    if plan.inherited_samples < LONG_SAMPLES:
+        yield "learner", "fine_tune", f"unless a new run's init has had {LONG_SAMPLES:,} samples"
     if plan.scheduler:
         yield "learner", "decay_samples cooling_share", "with a scheduler of your own"
     for name in OURS.keys() - targets_for(plan.game, plan.targets).keys():

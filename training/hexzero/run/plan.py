@@ -55,6 +55,10 @@ class Plan:
         return self.game, *self.other_boards
 
     @property
+    def inherited_samples(self) -> int:
+        return self.init.schedule_samples if self.init else 0
+
+    @property
     def further_targets(self) -> Targets:
         """All but those that any network learns."""
         scale = 0 if self.factory else self.config.learner.auxiliary_scale

@@ -34,11 +34,6 @@ if TYPE_CHECKING:
 def plan_run(settings: Settings, parts: Parts, past: Past | None = None) -> Plan:
     settings = with_implied(settings)
     config = _continued(past, settings, parts) if past else resolve(settings)
-    if not config.budget.limits():
-        budget = BudgetConfig(**past.budget) if past else DEFAULT_BUDGET
-        config = config.model_copy(update={"budget": budget})
-    if parts.starts is not None:
-        config = config.model_copy(update={"starts": None})
     games, checkpoint = config.make_games(), past.checkpoint if past else None
     _check_boards(games)
     if checkpoint:
@@ -46,7 +41,13 @@ def plan_run(settings: Settings, parts: Parts, past: Past | None = None) -> Plan
     game = games[0]
     init = None if checkpoint else _initial_model(game, config, parts.init)
     if init:
+        config = resolve(settings, init.schedule_samples)
         config = _with_network_of(init, config, settings, is_given=parts.network is not None)
+    if not config.budget.limits():
+        budget = BudgetConfig(**past.budget) if past else DEFAULT_BUDGET
+        config = config.model_copy(update={"budget": budget})
+    if parts.starts is not None:
+        config = config.model_copy(update={"starts": None})
     is_new = "records" in settings or not checkpoint
     records = _records(games, config, parts.records, is_new or _records_are_due(checkpoint))
     if config.budget.iterations == 0 and not (config.init or config.records or records):

@@ -24,10 +24,7 @@ class RunState:
         self, plan: Plan, device: torch.device, threads: int, checkpoint: Checkpoint | None
     ) -> None:
         self._plan, games = plan, plan.games
-        source = plan.init.training if plan.init else {"samples": 0}
-        self.progress = Progress(
-            inherited_samples=int(source.get("schedule_samples", source["samples"]))
-        )
+        self.progress = Progress(inherited_samples=plan.inherited_samples)
         if checkpoint:
             self.progress = Progress.model_validate(checkpoint.fields["progress"])
         self.learner = Learner(plan, device, threads)
